@@ -31,6 +31,7 @@ type vectorFuncs struct {
 
 	add      func(x, y []float32)
 	maxima   func(x []float32) [Groups]float32
+	reaching func(x []float32, floor float32) uint32
 	addNorm  func(x, y, gain, bias []float32, epsilon float32)
 	gelu     func(x []float32)
 	softmax  func(x []float32, scale float32)
@@ -94,6 +95,14 @@ func (c *CPU) Maxima(x []float32) [Groups]float32 {
 		top[i] = max(top[i], v)
 	}
 	return top
+}
+
+// Reaching returns a bit for each of up to Groups elements, which is set unless it is less than floor.
+func (c *CPU) Reaching(x []float32, floor float32) uint32 {
+	if len(x) < Groups {
+		return reaching(x, floor)
+	}
+	return c.vectorsFor(x[:Groups]).reaching(x[:Groups], floor)
 }
 
 // AddNorm adds y to x, and applies layer normalization to the sum.

@@ -9,7 +9,8 @@ func accelerated() []*CPU {
 	narrow := &vectorFuncs{
 		size: 8, add: addAVX2, addNorm: addNormAVX2, gelu: geluAVX2, softmax: softmaxAVX2, measure: measureAVX2, rotate: rotateAVX2,
 		quantize: [precisions]quantizeFunc{Int16: quantizeInt16AVX2, Int8: quantizeInt8AVX2},
-		maxima:   maximaAVX2, dot: dotAVX2, multiply: multiplyAVX2, mix: mixAVX2, geluSlope: geluSlopeAVX2, adam: adamAVX2, transpose: transposeAVX2,
+		maxima:   maximaAVX2, reaching: reachingAVX2,
+		dot: dotAVX2, multiply: multiplyAVX2, mix: mixAVX2, geluSlope: geluSlopeAVX2, adam: adamAVX2, transpose: transposeAVX2,
 	}
 	avx2 := &CPU{
 		Name: "avx2", Integers: true, narrowPairs: true, tileRows: 6, tileCols: 16, vectors: []*vectorFuncs{narrow},
@@ -21,7 +22,8 @@ func accelerated() []*CPU {
 	wide := &vectorFuncs{
 		size: 16, add: addAVX512, addNorm: addNormAVX512, gelu: geluAVX512, softmax: softmaxAVX512, measure: measureAVX512, rotate: rotateAVX512,
 		quantize: [precisions]quantizeFunc{Int16: quantizeInt16AVX512, Int8: quantizeInt8AVX512},
-		maxima:   maximaAVX512, dot: dotAVX512, multiply: multiplyAVX512, mix: mixAVX512, geluSlope: geluSlopeAVX512, adam: adamAVX512, transpose: transposeAVX2,
+		maxima:   maximaAVX512, reaching: reachingAVX2,
+		dot: dotAVX512, multiply: multiplyAVX512, mix: mixAVX512, geluSlope: geluSlopeAVX512, adam: adamAVX512, transpose: transposeAVX2,
 	}
 	avx512 := &CPU{
 		Name: "avx512-vnni", Integers: true, tileRows: 8, tileCols: 32, vectors: []*vectorFuncs{wide, narrow},

@@ -2061,6 +2061,37 @@ loop:
 	VZEROUPPER
 	RET
 
+// func reachingAVX2(x []float32, floor float32) uint32
+// Requires: AVX, AVX2, SSE
+TEXT ·reachingAVX2(SB), NOSPLIT, $0-36
+	MOVSS        floor+24(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         x_base+0(FP), AX
+	XORL         CX, CX
+	VMOVUPS      (AX), Y1
+	VCMPPS       $0x05, Y0, Y1, Y1
+	VMOVMSKPS    Y1, DX
+	SHLL         $0x00, DX
+	ORL          DX, CX
+	VMOVUPS      32(AX), Y1
+	VCMPPS       $0x05, Y0, Y1, Y1
+	VMOVMSKPS    Y1, DX
+	SHLL         $0x08, DX
+	ORL          DX, CX
+	VMOVUPS      64(AX), Y1
+	VCMPPS       $0x05, Y0, Y1, Y1
+	VMOVMSKPS    Y1, DX
+	SHLL         $0x10, DX
+	ORL          DX, CX
+	VMOVUPS      96(AX), Y1
+	VCMPPS       $0x05, Y0, Y1, Y1
+	VMOVMSKPS    Y1, DX
+	SHLL         $0x18, DX
+	ORL          DX, CX
+	MOVL         CX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func tileFloat32AVX512(dst []float32, dstStride int, a []uint32, aStride int, panel []uint32, depth int, ahead int)
 // Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·tileFloat32AVX512(SB), NOSPLIT, $0-104

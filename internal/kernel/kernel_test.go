@@ -151,6 +151,9 @@ func TestVectorFunctions(t *testing.T) {
 			if n >= Groups && c.Maxima(x) != maxima(x) {
 				t.Fatalf("%s: the maxima of %d are %v", c.Name, n, c.Maxima(x))
 			}
+			if got := c.Reaching(x, x[0]); got != reaching(x[:min(n, Groups)], x[0]) || got&1 == 0 {
+				t.Fatalf("%s: of %d, those that reach the first are %b", c.Name, n, got)
+			}
 
 			var mean, variance float64
 			for i := range n {

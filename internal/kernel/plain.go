@@ -16,7 +16,7 @@ var plain = CPU{
 var plainVectors = vectorFuncs{
 	add: add, addNorm: addNorm, gelu: gelu, softmax: softmax, measure: measure, rotate: rotate,
 	quantize: [precisions]quantizeFunc{Int16: quantizeInt16, Int8: quantizeInt8},
-	maxima:   maxima, dot: dot, multiply: multiply, mix: mix, geluSlope: geluSlope, adam: adam, transpose: transpose,
+	maxima:   maxima, reaching: reaching, dot: dot, multiply: multiply, mix: mix, geluSlope: geluSlope, adam: adam, transpose: transpose,
 }
 
 func tileFloat32(dst []float32, dstStride int, a []uint32, aStride int, panel []uint32, depth, _ int) {
@@ -63,6 +63,15 @@ func maxima(x []float32) [Groups]float32 {
 		top[i%Groups] = max(top[i%Groups], v)
 	}
 	return top
+}
+
+func reaching(x []float32, floor float32) (marks uint32) {
+	for i, v := range x {
+		if !(v < floor) {
+			marks |= 1 << i
+		}
+	}
+	return marks
 }
 
 func addNorm(x, y, gain, bias []float32, epsilon float32) {

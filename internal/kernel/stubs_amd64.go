@@ -57,6 +57,9 @@ func adamAVX2(x []float32, grad []float32, mean []float32, square []float32, gra
 func transposeAVX2(dst []float32, dstStride int, x []float32, stride int)
 
 //go:noescape
+func reachingAVX2(x []float32, floor float32) uint32
+
+//go:noescape
 func tileFloat32AVX512(dst []float32, dstStride int, a []uint32, aStride int, panel []uint32, depth int, ahead int)
 
 //go:noescape

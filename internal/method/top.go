@@ -2,6 +2,7 @@ package method
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"threatlinker/internal/kernel"
@@ -34,8 +35,8 @@ func Top(buf []int, scores []float32, n int) []int {
 type key uint64
 
 func newKey(score float32, position int) key {
-	bits := math.Float32bits(score)
-	return key(bits^(uint32(int32(bits)>>31)|1<<31))<<32 | key(^uint32(position))
+	raw := math.Float32bits(score)
+	return key(raw^(uint32(int32(raw)>>31)|1<<31))<<32 | key(^uint32(position))
 }
 
 func (k key) position() int { return int(^uint32(k)) }
@@ -49,13 +50,15 @@ func appendKeys(keys []key, scores []float32) []key {
 
 // appendContenders appends the scores that reach the nth highest of the groups' maxima, which the n highest of all must do.
 func appendContenders(keys []key, scores []float32, n int) []key {
-	maxima := kernel.Best().Maxima(scores)
+	cpu := kernel.Best()
+	maxima := cpu.Maxima(scores)
 	var room [groups]key
 	best := greatest(appendKeys(room[:0], maxima[:]), n)
 	floor := maxima[best[n-1].position()]
-	for i, score := range scores {
-		if !(score < floor) {
-			keys = append(keys, newKey(score, i))
+	for first := 0; first < len(scores); first += groups {
+		for marks := cpu.Reaching(scores[first:], floor); marks != 0; marks &= marks - 1 {
+			i := first + bits.TrailingZeros32(marks)
+			keys = append(keys, newKey(scores[i], i))
 		}
 	}
 	return keys

@@ -3,6 +3,7 @@ package text
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 type acronym struct{ short, meaning string }
@@ -64,6 +65,19 @@ var acronyms = []acronym{
 	{"xst", "cross site tracing"},
 	{"xxe", "xml external entity"},
 }
+
+// expansions holds the stems of each acronym's meaning.
+var expansions = sync.OnceValue(func() [][]Key {
+	all := make([][]Key, len(acronyms))
+	for i, a := range acronyms {
+		for w := range strings.FieldsSeq(a.meaning) {
+			if !isStopWord(w) {
+				all[i] = append(all[i], Stem(w))
+			}
+		}
+	}
+	return all
+})
 
 func findAcronym(lower string) (int, bool) {
 	return slices.BinarySearchFunc(acronyms, lower, func(a acronym, s string) int { return strings.Compare(a.short, s) })

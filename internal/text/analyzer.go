@@ -4,6 +4,7 @@ package text
 
 import (
 	"strings"
+	"sync/atomic"
 	"unicode"
 	"unicode/utf8"
 
@@ -32,25 +33,25 @@ type Token struct {
 const (
 	fnvOffset = 14695981039346656037
 	fnvPrime  = 1099511628211
-	cacheSize = 1 << 16
+	cacheSize = 1 << 18
 	// Longer words are hashes and encoded payloads.
 	longestWord = 40
 )
 
 // An Analyzer splits texts into tokens. The zero value is ready, and is not safe for concurrent use.
-type Analyzer struct {
-	// Stemming is slow, and most words recur.
-	cache      [cacheSize]word
-	expansions [][]Key
-	tokens     []Token
-}
+type Analyzer struct{ tokens []Token }
 
-// A word has a stem, an expansion (counted from 1), or neither if it is a stop word.
-type word struct {
-	hash      uint64
-	stem      Key
-	expansion uint32
-}
+// A word is what analysis found. Its high bits are the rest of the hash that filed it in the cache.
+// Its low 32 are its stem, or 0 for a stop word, or else the place of its acronym.
+type word uint64
+
+const (
+	acronymBit word = 1 << 32
+	hashBits        = ^word(1<<33 - 1)
+)
+
+// cache serves all Analyzers, since stemming is slow and most words recur.
+var cache [cacheSize]atomic.Uint64
 
 // Tokens returns the tokens of a text. They are valid until the next call.
 func (a *Analyzer) Tokens(text string) []Token {
@@ -103,44 +104,41 @@ func scanWord(text string, i int) (end int, hash uint64, letters bool) {
 
 // word adds the tokens of a word, and reports whether the next token is joined to one.
 func (a *Analyzer) word(text string, start, end int, hash uint64, joined bool) bool {
-	w := &a.cache[fold(hash)%cacheSize]
-	if w.hash != hash {
-		*w = a.analyze(strings.ToLower(text[start:end]))
-		w.hash = hash
+	slot := &cache[hash%cacheSize]
+	w := word(slot.Load())
+	if w&hashBits != word(hash)&hashBits {
+		w = word(hash)&hashBits | analyze(strings.ToLower(text[start:end]))
+		slot.Store(uint64(w))
 	}
 	switch {
-	case w.stem != 0:
-		a.tokens = append(a.tokens, Token{w.stem, int32(start), int32(end), joined})
-	case w.expansion != 0:
-		for _, key := range a.expansions[w.expansion-1] {
+	case w&acronymBit != 0 && isExtension(text, start, end):
+		return false
+	case w&acronymBit != 0:
+		for _, key := range expansions()[uint32(w)] {
 			a.tokens = append(a.tokens, Token{key, int32(start), int32(end), joined})
 			joined = true
 		}
+	case Key(w) != 0:
+		a.tokens = append(a.tokens, Token{Key(w), int32(start), int32(end), joined})
 	default:
 		return joined
 	}
 	return true
 }
 
-func (a *Analyzer) analyze(lower string) word {
+func analyze(lower string) word {
 	if isStopWord(lower) || isVersion(lower) {
-		return word{}
+		return 0
 	}
-	i, ok := findAcronym(lower)
-	if !ok {
-		return word{stem: Stem(lower)}
+	if i, ok := findAcronym(lower); ok {
+		return acronymBit | word(i)
 	}
-	if a.expansions == nil {
-		a.expansions = make([][]Key, len(acronyms))
-	}
-	if a.expansions[i] == nil {
-		for w := range strings.FieldsSeq(acronyms[i].meaning) {
-			if !isStopWord(w) {
-				a.expansions[i] = append(a.expansions[i], Stem(w))
-			}
-		}
-	}
-	return word{expansion: uint32(i) + 1}
+	return word(Stem(lower))
+}
+
+// isExtension tells the end of parser.hpp from an attack's acronym, which starts a sentence only in capitals.
+func isExtension(text string, start, end int) bool {
+	return start > 0 && text[start-1] == '.' && text[start:end] == strings.ToLower(text[start:end])
 }
 
 // symbol passes over what is not a word. Dot-dot and percent escapes name attacks, so they become tokens.

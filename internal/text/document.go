@@ -1,7 +1,7 @@
 package text
 
 // A Document is a text with its distinct terms. The zero value is ready for Read,
-// is large, and is not safe for concurrent use: keep one for each worker.
+// and is not safe for concurrent use.
 type Document struct {
 	Text   string
 	Tokens []Token
@@ -10,6 +10,9 @@ type Document struct {
 
 	analyzer Analyzer
 	index    Index
+	// lower is the text with its ASCII letters in lower case, once it is quoted. ascii says that it has no others.
+	lower string
+	ascii bool
 }
 
 // A Term is a stem or a pair, with the positions of its first and last token.
@@ -25,7 +28,7 @@ func (d *Document) Read(text string) { d.set(text, d.analyzer.Tokens(text)) }
 func (d *Document) ReadClaims(text string) { d.set(text, claims(d.analyzer.Tokens(text), text)) }
 
 func (d *Document) set(text string, tokens []Token) {
-	d.Text, d.Tokens, d.Terms = text, tokens, d.Terms[:0]
+	d.Text, d.Tokens, d.Terms, d.lower = text, tokens, d.Terms[:0], ""
 	d.index.Reset(2 * len(d.Tokens))
 	for i, t := range d.Tokens {
 		if t.Joined {

@@ -3,6 +3,7 @@ package text
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // AppendQuotes appends the words of some terms as they stand in the text, in lower case.
@@ -18,13 +19,31 @@ func (d *Document) AppendQuotes(quotes []string, terms []Term) []string {
 				j = i
 			}
 		}
-		quote := strings.ToLower(d.Text[d.Tokens[t.First].Start:d.Tokens[t.Last].End])
+		quote := d.lowerCase(d.Tokens[t.First].Start, d.Tokens[t.Last].End)
 		quote = strings.TrimPrefix(quote, "via ") // which would read as a route
 		if !slices.Contains(quotes[start:], quote) {
 			quotes = append(quotes, quote)
 		}
 	}
 	return quotes
+}
+
+// lowerCase returns a part of the text in lower case. A text gets dozens of quotes, so it is lowered whole if that moves no letter.
+func (d *Document) lowerCase(start, end int32) string {
+	if d.lower == "" {
+		lower, high := []byte(d.Text), byte(0)
+		for i, c := range lower {
+			if high |= c; c-'A' < 26 {
+				c += 'a' - 'A'
+			}
+			lower[i] = c
+		}
+		d.lower, d.ascii = string(lower), high < utf8.RuneSelf
+	}
+	if d.ascii {
+		return d.lower[start:end]
+	}
+	return strings.ToLower(d.lower[start:end])
 }
 
 func (d *Document) touch(a, b Term) bool {

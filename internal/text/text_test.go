@@ -26,6 +26,7 @@ func TestSpellingsGiveTheSameStems(t *testing.T) {
 		"DoS in version 1.2.3":       "denial of service version",
 		"ÜBERLAUF":                   "überlauf",
 		"time-of-check, time-of-use": "TOCTOU",
+		"fixed.HPP in parser.hpp":    "fixed HTTP parameter pollution in parser",
 		`..\ and %2e`:                "../ %5C",
 	} {
 		if got, want := keys(a), keys(b); len(got) == 0 || !slices.Equal(got, want) {
@@ -123,8 +124,8 @@ func FuzzTokens(f *testing.F) {
 	used := new(Analyzer)
 	f.Fuzz(func(t *testing.T, s string) {
 		tokens := used.Tokens(s)
-		if fresh := new(Analyzer).Tokens(s); !slices.Equal(tokens, fresh) {
-			t.Fatalf("the cache changes %v to %v", fresh, tokens)
+		if again := new(Analyzer).Tokens(s); !slices.Equal(tokens, again) {
+			t.Fatalf("the cache changes %v to %v", tokens, again)
 		}
 		var start int32
 		for i, token := range tokens {

@@ -47,6 +47,7 @@ func main() {
 		t.adam()
 		if !t.wide() {
 			t.transpose()
+			t.reaching()
 		}
 	}
 	Generate()

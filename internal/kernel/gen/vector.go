@@ -102,6 +102,23 @@ func (t *target) maxima() {
 	finish()
 }
 
+// reaching serves AVX-512 too, whose masks would gain nothing on 32 elements.
+func (t *target) reaching() {
+	t.function("reaching", "func(x []float32, floor float32) uint32")
+	const notLess = 5
+	floor, x, marks, bits := t.broadcast("floor", 0), base("x"), GP32(), GP32()
+	XORL(marks, marks)
+	for first := 0; first < 32; first += t.lanes() {
+		VMOVUPS(Mem{Base: x, Disp: 4 * first}, t.v(1))
+		VCMPPS(U8(notLess), floor, t.v(1), t.v(1))
+		VMOVMSKPS(t.v(1), bits)
+		SHLL(U8(first), bits)
+		ORL(bits, marks)
+	}
+	Store(marks, ReturnIndex(0))
+	finish()
+}
+
 func (t *target) addNorm() {
 	t.function("addNorm", "func(x, y, gain, bias []float32, epsilon float32)")
 	one := t.float(1)

@@ -17,7 +17,6 @@ type Method struct {
 	semantic *semantic.Method
 	keywords *keyword.Scorer
 	alpha    float32
-	docs     text.Pool
 }
 
 // New returns the method for the patterns that similarity was made from.
@@ -31,8 +30,7 @@ func (m *Method) Rank(ctx context.Context, queries []method.Query, top int) ([]m
 	if err != nil {
 		return nil, err
 	}
-	doc := m.docs.Get()
-	defer m.docs.Put(doc)
+	doc := new(text.Document)
 	var keywords []float32
 	rankings := make([]method.Ranking, len(queries))
 	for i, c := range comparisons {

@@ -12,7 +12,6 @@ import (
 type Method struct {
 	patterns []*catalog.Entry
 	scorer   *Scorer
-	docs     text.Pool
 }
 
 // New returns the method for a catalog's live patterns.
@@ -23,8 +22,7 @@ func New(c *catalog.Catalog) *Method {
 
 // Rank implements method.Method. Patterns that share no keyword with the text are left out.
 func (m *Method) Rank(_ context.Context, queries []method.Query, top int) ([]method.Ranking, error) {
-	doc := m.docs.Get()
-	defer m.docs.Put(doc)
+	doc := new(text.Document)
 	var scores []float32
 	rankings := make([]method.Ranking, len(queries))
 	for i, q := range queries {
