@@ -50,8 +50,7 @@ func FuzzSafetensors(f *testing.F) {
 	})
 }
 
-// FuzzPickle changes the view that a tensor takes of a storage of four numbers. The pickle's syntax is left
-// alone: the library parses that, and allocates any length that it declares.
+// FuzzPickle changes the view that a tensor takes of a storage of four numbers.
 func FuzzPickle(f *testing.F) {
 	f.Add(0, []byte{2, 2}, []byte{2, 1}, 1)
 	path := filepath.Join(f.TempDir(), "pytorch_model.bin")
