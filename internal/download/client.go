@@ -77,7 +77,19 @@ func New(opts Options) *Client {
 		return max(opts.Wait<<attempt, retryAfter(resp))
 	}
 	c.http.HTTPClient.Transport.(*http.Transport).ResponseHeaderTimeout = stallTime
+	c.http.HTTPClient.CheckRedirect = checkRedirect
 	return c
+}
+
+// checkRedirect keeps a token with its host. Go's own rule lets it follow to subdomains, other ports and plain HTTP.
+func checkRedirect(req *http.Request, via []*http.Request) error {
+	if first := via[0].URL; req.URL.Host != first.Host || req.URL.Scheme != first.Scheme && req.URL.Scheme != "https" {
+		req.Header.Del("Authorization")
+	}
+	if len(via) >= 10 {
+		return errors.New("stopped after 10 redirects") // Go's words, on which no retry follows
+	}
+	return nil
 }
 
 func (c *Client) shouldRetry(ctx context.Context, resp *http.Response, err error) (bool, error) {
