@@ -55,7 +55,10 @@ func serve(t *testing.T, served string) *mock {
 	t.Cleanup(server.Close)
 	t.Setenv("HF_ENDPOINT", server.URL+"/")
 	t.Setenv("HF_HOME", home)
-	t.Setenv("HF_HUB_CACHE", "")
+	for _, name := range strings.Fields(`HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HUB_OFFLINE TRANSFORMERS_OFFLINE
+		HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_HUB_DISABLE_IMPLICIT_TOKEN`) {
+		t.Setenv(name, "")
+	}
 	t.Setenv("HF_TOKEN", "letmein")
 	return m
 }
@@ -106,6 +109,72 @@ func TestOffline(t *testing.T) {
 	if got := m.requests.Load(); got != 1 {
 		t.Errorf("%d requests, want only the online one", got)
 	}
+}
+
+func TestEnvironment(t *testing.T) {
+	for settings, want := range map[string]string{
+		"":                                     "",
+		"HF_HOME=~/none":                       "set HF_TOKEN",
+		"HF_HOME=~/none HF_TOKEN_PATH=~/token": "",
+		"HF_TOKEN=wrong":                       "set HF_TOKEN",
+		"HF_HUB_DISABLE_IMPLICIT_TOKEN=1":      "set HF_TOKEN",
+		"HF_HUB_DISABLE_IMPLICIT_TOKEN=1 HF_TOKEN=letmein": "",
+		"HF_HUB_OFFLINE=yes":                      "HF_HUB_OFFLINE forbids",
+		"TRANSFORMERS_OFFLINE=1":                  "TRANSFORMERS_OFFLINE forbids",
+		"HF_HUB_OFFLINE=0 TRANSFORMERS_OFFLINE=1": "",
+	} {
+		t.Run(settings, func(t *testing.T) {
+			serve(t, weights)
+			home := os.Getenv("HF_HOME")
+			if err := os.WriteFile(filepath.Join(home, "token"), []byte("letmein\n"), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			t.Setenv("HOME", home)
+			t.Setenv("USERPROFILE", home)
+			for setting := range strings.FieldsSeq("HF_TOKEN= " + settings) {
+				name, value, _ := strings.Cut(setting, "=")
+				t.Setenv(name, value)
+			}
+			if _, err := hub.Open(t.Context(), name, hub.Options{}); want != "" {
+				wantError(t, err, want)
+			} else if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestTheTokenStaysWithTheHub(t *testing.T) {
+	serve(t, weights)
+	open(t, false)
+	// Go by itself would send the token on, as only the port differs.
+	storage := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, "token:", r.Header.Get("Authorization"))
+	}))
+	defer storage.Close()
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch filepath.Base(r.URL.Path) {
+		case commit:
+			fmt.Fprintf(w, `{"sha":%q,"siblings":[{"rfilename":"away"},{"rfilename":"renamed"},{"rfilename":"gated"}]}`, commit)
+		case "away":
+			http.Redirect(w, r, storage.URL, http.StatusFound)
+		case "renamed":
+			http.Redirect(w, r, "/here", http.StatusTemporaryRedirect)
+		case "here":
+			storage.Config.Handler.ServeHTTP(w, r)
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	}))
+	defer server.Close()
+	t.Setenv("HF_ENDPOINT", server.URL)
+	for file, want := range map[string]string{"away": "token:", "renamed": "token:Bearer letmein"} {
+		if got, err := open(t, false).Read(file); string(got) != want {
+			t.Errorf("%s: got %q, error %v", file, got, err)
+		}
+	}
+	_, err := open(t, false)("gated")
+	wantError(t, err, "accept its terms")
 }
 
 func TestDownloadResumesOnceForAll(t *testing.T) {

@@ -33,7 +33,8 @@ const (
 // snapshots/COMMIT holds the files fetched so far, and .no_exist/COMMIT marks those that it lacks.
 // The first commit seen stays in use, so a cached model needs no connection and never changes.
 type repository struct {
-	Options
+	progress          io.Writer
+	offlineBy         string
 	name, dir, commit string
 	endpoint          string
 	header            http.Header
@@ -53,23 +54,6 @@ type listedFile struct {
 	} `json:"lfs"`
 }
 
-func cacheDir() (string, error) {
-	if dir := os.Getenv("HF_HUB_CACHE"); dir != "" {
-		return dir, nil
-	}
-	if dir := os.Getenv("HF_HOME"); dir != "" {
-		return filepath.Join(dir, "hub"), nil
-	}
-	if dir := os.Getenv("XDG_CACHE_HOME"); dir != "" {
-		return filepath.Join(dir, "huggingface", "hub"), nil
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return "", fmt.Errorf("%w; set HF_HOME", err)
-	}
-	return filepath.Join(home, ".cache", "huggingface", "hub"), nil
-}
-
 func isCommit(s string) bool { return regexp.MustCompile(`^[0-9a-f]{40}$`).MatchString(s) }
 
 func openRepository(ctx context.Context, name string, opts Options) (*repository, error) {
@@ -78,11 +62,12 @@ func openRepository(ctx context.Context, name string, opts Options) (*repository
 		return nil, err
 	}
 	r := &repository{
-		Options: opts, name: name, dir: filepath.Join(cache, "models--"+strings.ReplaceAll(name, "/", "--")),
+		progress: opts.Progress, offlineBy: offlineBy(opts),
+		name: name, dir: filepath.Join(cache, "models--"+strings.ReplaceAll(name, "/", "--")),
 		endpoint: strings.TrimRight(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/"),
 		header:   http.Header{}, client: download.New(download.Options{}),
 	}
-	if token := strings.TrimSpace(os.Getenv("HF_TOKEN")); token != "" {
+	if token := token(); token != "" {
 		r.header.Set("Authorization", "Bearer "+token)
 	}
 
@@ -91,8 +76,8 @@ func openRepository(ctx context.Context, name string, opts Options) (*repository
 		r.commit = string(data)
 		return r, nil
 	}
-	if opts.Offline {
-		return nil, fmt.Errorf("it is neither a folder nor in the cache (%s), and --offline forbids downloading it", cache)
+	if r.offlineBy != "" {
+		return nil, fmt.Errorf("it is neither a folder nor in the cache (%s), and %s forbids downloading it", cache, r.offlineBy)
 	}
 	if err := r.list(ctx, "main"); err != nil {
 		return nil, err
@@ -119,7 +104,7 @@ func (r *repository) list(ctx context.Context, revision string) error {
 	data, err := r.client.Bytes(ctx, r.endpoint+"/api/models/"+r.name+"/revision/"+revision+"?blobs=true", r.header, maxListing)
 	switch download.Status(err) {
 	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
-		return fmt.Errorf("it is not a folder, and the hub does not give it out; check the name, or set HF_TOKEN for a private model (%w)", err)
+		return fmt.Errorf("it is not a folder, and the hub does not give it out; check the name, or set HF_TOKEN to a valid token for a private model (%w)", err)
 	}
 	if err != nil {
 		return err
@@ -141,9 +126,9 @@ func (r *repository) file(ctx context.Context, name string) (string, error) {
 	if err == nil {
 		return "", missing
 	}
-	if r.Offline {
+	if r.offlineBy != "" {
 		// This is not fs.ErrNotExist: the model may have the file, and work differently without it.
-		return "", fmt.Errorf("%s is not in the cache, and --offline forbids downloading it", name)
+		return "", fmt.Errorf("%s is not in the cache, and %s forbids downloading it", name, r.offlineBy)
 	}
 	if err := r.list(ctx, r.commit); err != nil {
 		return "", err
@@ -170,7 +155,12 @@ func (r *repository) fetch(ctx context.Context, f listedFile, path string) error
 	if err != nil {
 		return err
 	}
-	bar := progress.NewBytes(r.Progress, "downloading "+r.name+": "+f.Name, 0)
+	bar := progress.NewBytes(r.progress, "downloading "+r.name+": "+f.Name, 0)
 	defer bar.Done()
-	return r.client.File(ctx, download.Request{URL: address, Header: r.header, Path: path, SHA256: f.LFS.SHA256, Progress: bar.Set})
+	err = r.client.File(ctx, download.Request{URL: address, Header: r.header, Path: path, SHA256: f.LFS.SHA256, Progress: bar.Set})
+	if status := download.Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
+		// The hub lists a gated model's files to anyone.
+		return fmt.Errorf("the model may be gated; accept its terms on the hub, and set HF_TOKEN (%w)", err)
+	}
+	return err
 }
