@@ -46,8 +46,8 @@ type endpoint struct {
 	model, key    string
 	maxTokens     int
 	client        *retryablehttp.Client
-	// bare is set once the server has refused the sampling settings, as OpenAI's reasoning models do.
-	bare atomic.Bool
+	// dialect is the index of the settings that the server last accepted.
+	dialect atomic.Int32
 }
 
 func newEndpoint(opts Options) (*endpoint, error) {
@@ -79,11 +79,19 @@ func newEndpoint(opts Options) (*endpoint, error) {
 
 // complete returns the model's reply.
 func (e *endpoint) complete(ctx context.Context, messages []message) (string, error) {
-	bare := e.bare.Load()
-	status, body, err := e.post(ctx, messages, bare)
-	if status == http.StatusBadRequest && !bare {
-		if status, body, err = e.post(ctx, messages, true); status == http.StatusOK {
-			e.bare.Store(true)
+	// OpenAI's reasoning models refuse both a temperature and max_tokens. The newer name
+	// comes last, since a server that does not know it may ignore it and set no limit.
+	dialects := []map[string]any{
+		{"max_tokens": e.maxTokens, "temperature": 0},
+		{"max_tokens": e.maxTokens},
+		{"max_completion_tokens": e.maxTokens},
+	}
+	i := e.dialect.Load()
+	status, body, err := e.post(ctx, messages, dialects[i])
+	for status == http.StatusBadRequest && int(i)+1 < len(dialects) {
+		i++
+		if status, body, err = e.post(ctx, messages, dialects[i]); status == http.StatusOK {
+			e.dialect.Store(i)
 		}
 	}
 	var answer struct {
@@ -100,11 +108,8 @@ func (e *endpoint) complete(ctx context.Context, messages []message) (string, er
 	return string(answer.Choices[0].Message.Content), nil
 }
 
-func (e *endpoint) post(ctx context.Context, messages []message, bare bool) (status int, body []byte, err error) {
-	request := map[string]any{"model": e.model, "messages": messages}
-	if !bare {
-		request["temperature"], request["max_tokens"] = 0, e.maxTokens
-	}
+func (e *endpoint) post(ctx context.Context, messages []message, request map[string]any) (status int, body []byte, err error) {
+	request["model"], request["messages"] = e.model, messages
 	if body, err = json.Marshal(request); err != nil {
 		return 0, nil, err
 	}

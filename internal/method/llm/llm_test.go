@@ -32,6 +32,8 @@ type request struct {
 	Model       string
 	Messages    []message
 	Temperature *float64
+	OldLimit    int `json:"max_tokens"`
+	NewLimit    int `json:"max_completion_tokens"`
 }
 
 // serve starts an endpoint that gives respond each request with its number, from 1 on.
@@ -40,7 +42,8 @@ func serve(t *testing.T, respond func(w http.ResponseWriter, r request, n int32)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body request
 		err := json.NewDecoder(r.Body).Decode(&body)
-		if err != nil || r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+key || body.Model != "small" {
+		if err != nil || r.URL.Path != "/v1/chat/completions" || r.Header.Get("Authorization") != "Bearer "+key || body.Model != "small" ||
+			body.OldLimit+body.NewLimit != DefaultMaxTokens {
 			t.Errorf("a bad request for %s: %+v, %v", r.URL, body, err)
 		}
 		respond(w, body, count.Add(1))
@@ -118,6 +121,19 @@ func TestRetries(t *testing.T) {
 	})
 	if got, err := ask(t, opts, "text"); got != "TA0005" || err != nil || count.Load() != 5 {
 		t.Errorf("got %q, %v after %d requests", got, err, count.Load())
+	}
+}
+
+func TestReasoningModelKeepsTheLimit(t *testing.T) {
+	opts, count := serve(t, func(w http.ResponseWriter, r request, _ int32) {
+		if r.Temperature != nil || r.OldLimit != 0 {
+			w.WriteHeader(http.StatusBadRequest)
+		}
+		reply(w, "[]")
+	})
+	opts.Concurrency = 1
+	if _, err := open(t, opts).Rank(t.Context(), []method.Query{{Text: "one"}, {Text: "two"}}, 5); err != nil || count.Load() != 4 {
+		t.Errorf("%v after %d requests, want three and then one", err, count.Load())
 	}
 }
 
