@@ -51,9 +51,9 @@ func Build(results iter.Seq2[threatlinker.Result, error], opts Options, scope fu
 func (b *Builder) Add(r threatlinker.Result) *Finding {
 	rep := b.report
 	minScore := Threshold(&r, rep.MinScore)
-	f := &Finding{ID: r.ID, Title: title(&r, minScore), CVSS: r.CVSS, KEV: r.KEV, EPSS: r.EPSS, Informational: r.Informational}
+	f := &Finding{ID: r.ID, Position: len(rep.Findings), Title: title(&r, minScore), CVSS: r.CVSS, KEV: r.KEV, EPSS: r.EPSS, Informational: r.Informational}
 	if f.ID == "" {
-		f.ID = "#" + strconv.Itoa(len(rep.Findings)+1)
+		f.ID = "#" + strconv.Itoa(f.Position+1)
 	}
 	if !rep.Lean {
 		f.Result = new(r)

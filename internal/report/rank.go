@@ -110,7 +110,7 @@ func (r *Report) Effect(f *Finding) (e Effect) {
 }
 
 // Mitigations returns a finding's best pattern and its techniques, of those that
-// count and for which the catalog has mitigations. The report must not be lean.
+// count and for which the catalog has mitigations. The finding must have its Result.
 func (r *Report) Mitigations(f *Finding) []*catalog.Entry {
 	var entries []*catalog.Entry
 	best := f.Result.CAPEC[:min(1, len(f.Result.CAPEC))]

@@ -71,6 +71,8 @@ type Totals struct {
 type Finding struct {
 	// ID is the result's, or its position where it has none.
 	ID string
+	// Position is the result's in the input, from 0.
+	Position int
 	// Result is nil in a lean report.
 	Result *threatlinker.Result
 	// Title is the name of the likeliest pattern or weakness, if that counts.

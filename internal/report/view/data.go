@@ -17,6 +17,7 @@ type data struct {
 	Components []string             `json:"components"`
 
 	report                     *report.Report
+	unwritten                  []*report.Finding
 	assetIndex, componentIndex map[string]int
 }
 
@@ -49,6 +50,7 @@ type assetData struct {
 
 type findingData struct {
 	ID            string   `json:"id"`
+	Rank          int      `json:"rank"`
 	URL           string   `json:"url,omitempty"`
 	Aliases       []string `json:"aliases,omitempty"`
 	Hint          string   `json:"hint,omitempty"`
@@ -71,7 +73,7 @@ type findingData struct {
 func (p page) Data() any {
 	d := &data{
 		MinScore: p.MinScore, Entries: map[string]entryData{}, Tactics: []tacticData{}, Assets: p.assetData(), Components: []string{""},
-		report: p.Report, assetIndex: map[string]int{}, componentIndex: map[string]int{"": 0},
+		report: p.Report, unwritten: inInputOrder(p.Report), assetIndex: map[string]int{}, componentIndex: map[string]int{"": 0},
 	}
 	for _, t := range p.Tactics {
 		cells := map[string][]int{}
@@ -114,12 +116,16 @@ func rating(cvss *threatlinker.CVSS) ratingData {
 	return r
 }
 
-// Finding returns a finding's data. Findings are written one by one, to save memory,
+// Next returns the data of a replay's next result. Findings are written one by one, to save memory,
 // and before d itself, since they add to its entries and components.
-func (d *data) Finding(f *report.Finding) findingData {
-	r := f.Result
+func (d *data) Next(r threatlinker.Result, err error) (findingData, error) {
+	if err != nil {
+		return findingData{}, err
+	}
+	f := d.unwritten[0]
+	d.unwritten = d.unwritten[1:]
 	out := findingData{
-		ID: f.ID, URL: report.AdvisoryURL(f.ID), Aliases: r.Aliases, Hint: r.Hint, Informational: f.Informational, Text: r.Description,
+		ID: f.ID, Rank: f.Rank, URL: report.AdvisoryURL(f.ID), Aliases: r.Aliases, Hint: r.Hint, Informational: f.Informational, Text: r.Description,
 		ratingData: rating(f.CVSS), KEV: f.KEV, Points: int(f.Points + 0.5), Enables: []int{}, Places: d.places(r.Assets),
 	}
 	if f.CVSS != nil {
@@ -137,7 +143,7 @@ func (d *data) Finding(f *report.Finding) findingData {
 		out.Links = append(out.Links, d.linkData(links, report.EntryURL))
 	}
 	out.Links = append(out.Links, d.linkData(r.Threats, func(string) string { return "" }))
-	return out
+	return out, nil
 }
 
 func (d *data) places(assets []threatlinker.Asset) [][2]int {

@@ -24,6 +24,7 @@ const (
 // page is what the templates see.
 type page struct {
 	*report.Report
+	Replay        Replay
 	Policy        string
 	Style, Script template.HTML
 }
@@ -107,19 +108,26 @@ func (x fix) Components() string {
 }
 
 // Fixes lists a batch of findings. Batch 0 has the most urgent.
-func (p page) Fixes(batch int) []fix {
+func (p page) Fixes(batch int) ([]fix, error) {
 	var fixes []fix
 	urgent := p.Urgent((batch + 1) * fixesPerBatch)
 	for _, f := range urgent[min(batch*fixesPerBatch, len(urgent)):] {
-		x := fix{Finding: f, Effect: p.Effect(f)}
-		for _, e := range p.Mitigations(f) {
+		x := fix{Finding: new(*f), Effect: p.Effect(f)}
+		for r, err := range p.Replay(f.Position) {
+			if err != nil {
+				return nil, err
+			}
+			x.Result = &r
+			break
+		}
+		for _, e := range p.Mitigations(x.Finding) {
 			all := e.Prose.Mitigations
 			shown := min(shownMitigations, len(all))
 			x.Advice = append(x.Advice, advice{e, all[:shown], len(all) - shown})
 		}
 		fixes = append(fixes, x)
 	}
-	return fixes
+	return fixes, nil
 }
 
 // HasProse tells whether the catalog is the store's, which has mitigations.

@@ -10,8 +10,10 @@ import (
 	"html/template"
 	"io"
 	"io/fs"
+	"iter"
 	"strings"
 
+	"threatlinker"
 	"threatlinker/internal/report"
 )
 
@@ -25,9 +27,34 @@ func CSS() string { return bundle("css/*.css") }
 // and brings a report to life on a page that has one.
 func JS() string { return bundle("js/*.js") }
 
-// Views writes a report's views, for a page that loads CSS and JS. The report must not be lean.
-func Views(w io.Writer, rep *report.Report) error {
-	return render(w, "views", page{Report: rep})
+// A Replay yields the results of a report once more, in input order from a position on.
+type Replay func(from int) iter.Seq2[threatlinker.Result, error]
+
+// Views writes a report's views, for a page that loads CSS and JS. The report may be lean.
+func Views(w io.Writer, rep *report.Report, replay Replay) error {
+	return render(w, "views", page{Report: rep, Replay: replay})
+}
+
+// replayOf replays a report that is not lean.
+func replayOf(rep *report.Report) Replay {
+	findings := inInputOrder(rep)
+	return func(from int) iter.Seq2[threatlinker.Result, error] {
+		return func(yield func(threatlinker.Result, error) bool) {
+			for _, f := range findings[from:] {
+				if !yield(*f.Result, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func inInputOrder(rep *report.Report) []*report.Finding {
+	findings := make([]*report.Finding, len(rep.Findings))
+	for _, f := range rep.Findings {
+		findings[f.Position] = f
+	}
+	return findings
 }
 
 // Page writes a report as one file that makes no request. The report must not be lean.
@@ -35,7 +62,7 @@ func Page(w io.Writer, rep *report.Report) error {
 	css, js := CSS(), JS()
 	policy := fmt.Sprintf("default-src 'none'; img-src data:; style-src %s; script-src %s; base-uri 'none'; form-action 'none'", hash(css), hash(js))
 	return render(w, "page", page{
-		Report: rep, Policy: policy,
+		Report: rep, Replay: replayOf(rep), Policy: policy,
 		// Whole elements, since the template package would rewrite their content and so break the hashes.
 		Style:  template.HTML("<style>" + css + "</style>"),
 		Script: template.HTML(`<script type="module">` + js + "</script>"),

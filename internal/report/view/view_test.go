@@ -2,6 +2,9 @@ package view
 
 import (
 	"bytes"
+	"errors"
+	"io"
+	"iter"
 	"regexp"
 	"strings"
 	"testing"
@@ -22,7 +25,8 @@ func build(t *testing.T, results []threatlinker.Result) *report.Report {
 
 func TestViewsSuitAStrictPolicy(t *testing.T) {
 	var out bytes.Buffer
-	if err := Views(&out, build(t, reporttest.Scan())); err != nil {
+	rep := build(t, reporttest.Scan())
+	if err := Views(&out, rep, replayOf(rep)); err != nil {
 		t.Fatal(err)
 	}
 	if bad := regexp.MustCompile(`<(style|img|link|iframe)|<script[^>]*src|<[^>]* (style|on[a-z]+)=`).Find(out.Bytes()); bad != nil {
@@ -38,6 +42,25 @@ func TestViewsSuitAStrictPolicy(t *testing.T) {
 	}
 	if strings.Contains(out.String(), `data-entry="T1499.004"`) {
 		t.Error("a weak guess is in the matrix")
+	}
+}
+
+func TestLeanReportHasTheSameViews(t *testing.T) {
+	full, opts := build(t, reporttest.Scan()), reporttest.Options()
+	opts.Lean = true
+	lean, err := report.Build(reporttest.Stream(reporttest.Scan()), opts, reporttest.Scope)
+	var got, want bytes.Buffer
+	if err := errors.Join(err, Views(&got, lean, replayOf(full)), Views(&want, full, replayOf(full))); err != nil || got.String() != want.String() {
+		t.Errorf("the views differ, with error %v", err)
+	}
+	// Each of the fixes reads only its first result, so the failure comes among the data.
+	failing := func(from int) iter.Seq2[threatlinker.Result, error] {
+		return func(yield func(threatlinker.Result, error) bool) {
+			_ = yield(reporttest.Scan()[from], nil) && yield(threatlinker.Result{}, io.ErrUnexpectedEOF)
+		}
+	}
+	if err := Views(io.Discard, lean, failing); !errors.Is(err, io.ErrUnexpectedEOF) {
+		t.Errorf("a failed replay gave error %v", err)
 	}
 }
 

@@ -3,9 +3,9 @@ package pages
 import (
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"slices"
-	"unique"
 
 	"threatlinker"
 	"threatlinker/internal/lookup"
@@ -67,15 +67,25 @@ func (s *Site) analysis(r *http.Request) (page, error) {
 		return page{}, err
 	}
 	abridged := a.Findings > maxUnabridged
-	builder := report.NewBuilder(report.Options{Meta: a.Meta, Catalog: names, MinScore: report.DefaultMinScore, Date: a.Created})
+	builder := report.NewBuilder(report.Options{Meta: a.Meta, Catalog: names, MinScore: report.DefaultMinScore, Date: a.Created, Lean: true})
 	for result, err := range s.Analyses.Results(ctx, a, 0) {
 		if err != nil {
 			return page{}, err
 		}
-		if abridged {
-			abridge(&result)
-		}
 		builder.Add(result)
+	}
+	// The results are read again as the page is written, since holding them takes several times its size.
+	replay := func(from int) iter.Seq2[threatlinker.Result, error] {
+		return func(yield func(threatlinker.Result, error) bool) {
+			for result, err := range s.Analyses.Results(ctx, a, from) {
+				if abridged {
+					abridge(&result)
+				}
+				if !yield(result, err) {
+					return
+				}
+			}
+		}
 	}
 	return page{
 		template: "analysis", Section: "analyses", Title: a.Name,
@@ -83,7 +93,7 @@ func (s *Site) analysis(r *http.Request) (page, error) {
 			*analysis.Analysis
 			Abridged bool
 		}{a, abridged},
-		more: func(w io.Writer) error { return view.Views(w, builder.Finish(a.Scope)) },
+		more: func(w io.Writer) error { return view.Views(w, builder.Finish(a.Scope), replay) },
 	}, nil
 }
 
@@ -93,16 +103,12 @@ func abridge(r *threatlinker.Result) {
 		r.Description = start + "…"
 	}
 	for _, links := range []*[]threatlinker.Link{&r.CAPEC, &r.CWE, &r.Techniques, &r.Tactics, &r.Threats} {
-		strong := slices.DeleteFunc(*links, func(link threatlinker.Link) bool { return !report.Counts(link, report.DefaultMinScore) })
-		*links = make([]threatlinker.Link, len(strong))
-		for i, link := range strong {
-			(*links)[i] = threatlinker.Link{ID: shared(link.ID), Name: shared(link.Name), Role: shared(link.Role), Score: link.Score, Source: shared(link.Source)}
+		*links = slices.DeleteFunc(*links, func(link threatlinker.Link) bool { return !report.Counts(link, report.DefaultMinScore) })
+		for i := range *links {
+			(*links)[i].Evidence = nil
 		}
 	}
 }
-
-// shared returns the one copy of a string that many findings repeat.
-func shared[S ~string](s S) S { return unique.Make(s).Value() }
 
 // review shows the findings of an analysis that its report calls by one name.
 func (s *Site) review(r *http.Request) (page, error) {
