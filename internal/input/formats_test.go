@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
+	"golang.org/x/text/width"
 
 	"threatlinker"
 )
@@ -124,6 +125,18 @@ func TestEmptyFileIsCleanOnlyForNuclei(t *testing.T) {
 		}
 		if got, err := summary(Options{Format: "nuclei"}, document); err != nil || got != "" {
 			t.Errorf("%q as Nuclei: got error %v and %q", document, err, got)
+		}
+	}
+}
+
+func TestFullWidthRatings(t *testing.T) {
+	for _, form := range []string{"cve,cvss\nCVE-2099-0001,%s\n", `{"id":"CVE-2099-0001","cvss":%q}`, `{"id":"CVE-2099-0001","cvss_score":%+q}`} {
+		for _, rating := range []string{"9.8", "10", "7.5 (High)", "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H"} {
+			want, err := summary(Options{}, fmt.Sprintf(form, rating))
+			if err != nil {
+				t.Fatal(err)
+			}
+			wantSummary(t, want, fmt.Sprintf(form, width.Widen.String(rating)))
 		}
 	}
 }

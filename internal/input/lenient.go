@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	json "github.com/goccy/go-json"
+	"golang.org/x/text/width"
 )
 
 // A scalar is a string that tools also write as a number.
@@ -51,13 +52,15 @@ func (l *list) UnmarshalJSON(raw []byte) (err error) {
 type score float64
 
 func (s *score) UnmarshalJSON(raw []byte) error {
-	*s = score(parseScore(strings.Trim(string(raw), `"`)))
-	return nil
+	var text lenient
+	err := text.UnmarshalJSON(raw)
+	*s = score(parseScore(string(text)))
+	return err
 }
 
-// parseScore reads the number that s starts with, with a decimal point or comma.
+// parseScore reads the number that s starts with, with a decimal point or comma, in plain or full-width digits.
 func parseScore(s string) float64 {
-	number, _, _ := strings.Cut(strings.TrimSpace(s), " ")
+	number, _, _ := strings.Cut(strings.TrimSpace(width.Fold.String(s)), " ")
 	if f, err := strconv.ParseFloat(strings.Replace(number, ",", ".", 1), 64); err == nil && f > 0 && f <= 10 {
 		return f
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"threatlinker/internal/cvss"
 )
 
@@ -14,6 +16,7 @@ func normalVector(s string) string {
 	if s == "" || len(s) == len(v3) && strings.HasPrefix(s, "CVSS:3.") && s[8:12] == "/AV:" || len(s) == len(v2) && s[:3] == "AV:" && s[9:13] == "/Au:" {
 		return s // the usual spellings are not worth parsing twice
 	}
+	s = width.Fold.String(s)
 	if _, err := cvss.Parse(s); err == nil {
 		return strings.TrimSpace(s)
 	}
