@@ -58,7 +58,7 @@ func (s *source) detect() (func(*source) error, error) {
 	case errors.Is(err, io.EOF) && named != nil && named.name == "nuclei": // other scanners leave nothing only when they fail
 		return readNothing, nil
 	case errors.Is(err, io.EOF) && named == nil && s.Warn != nil && isNamedForNuclei(s.name):
-		s.warnf("it is empty, which is read as a clean scan by Nuclei")
+		s.warnf("it is empty, which is read as a clean scan by Nuclei; a failed scan looks the same")
 		return readNothing, nil
 	case errors.Is(err, io.EOF):
 		return nil, ErrEmpty
