@@ -34,10 +34,10 @@ func cacheDir() (string, error) {
 	return locate(cmp.Or(os.Getenv("HF_HUB_CACHE"), os.Getenv("HUGGINGFACE_HUB_CACHE")), "hub")
 }
 
-// token returns the environment's token, else the one that "hf auth login" saved, else "".
+// token returns the environment's token, else the one that "hf auth login" saved, else "". That one is not meant for a mirror.
 func token() string {
 	given := strings.TrimSpace(cmp.Or(os.Getenv("HF_TOKEN"), os.Getenv("HUGGING_FACE_HUB_TOKEN")))
-	if given != "" || isTrue(os.Getenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")) {
+	if given != "" || os.Getenv("HF_ENDPOINT") != "" || isTrue(os.Getenv("HF_HUB_DISABLE_IMPLICIT_TOKEN")) {
 		return given
 	}
 	path, _ := locate(os.Getenv("HF_TOKEN_PATH"), "token")

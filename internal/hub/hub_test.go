@@ -113,25 +113,18 @@ func TestOffline(t *testing.T) {
 
 func TestEnvironment(t *testing.T) {
 	for settings, want := range map[string]string{
-		"":                                     "",
-		"HF_HOME=~/none":                       "set HF_TOKEN",
-		"HF_HOME=~/none HF_TOKEN_PATH=~/token": "",
-		"HF_TOKEN=wrong":                       "set HF_TOKEN",
-		"HF_HUB_DISABLE_IMPLICIT_TOKEN=1":      "set HF_TOKEN",
-		"HF_HUB_DISABLE_IMPLICIT_TOKEN=1 HF_TOKEN=letmein": "",
+		"HF_TOKEN=":                               "set HF_TOKEN", // the mock is a mirror, and so does not get the saved one
+		"HF_TOKEN=wrong":                          "set HF_TOKEN",
 		"HF_HUB_OFFLINE=yes":                      "HF_HUB_OFFLINE forbids",
 		"TRANSFORMERS_OFFLINE=1":                  "TRANSFORMERS_OFFLINE forbids",
 		"HF_HUB_OFFLINE=0 TRANSFORMERS_OFFLINE=1": "",
 	} {
 		t.Run(settings, func(t *testing.T) {
 			serve(t, weights)
-			home := os.Getenv("HF_HOME")
-			if err := os.WriteFile(filepath.Join(home, "token"), []byte("letmein\n"), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(os.Getenv("HF_HOME"), "token"), []byte("letmein\n"), 0o600); err != nil {
 				t.Fatal(err)
 			}
-			t.Setenv("HOME", home)
-			t.Setenv("USERPROFILE", home)
-			for setting := range strings.FieldsSeq("HF_TOKEN= " + settings) {
+			for setting := range strings.FieldsSeq(settings) {
 				name, value, _ := strings.Cut(setting, "=")
 				t.Setenv(name, value)
 			}
