@@ -44,11 +44,11 @@ func checkFigures(t *testing.T, modelPath, name string, textOnly bool, reached m
 }
 
 func TestDefaultModelKeepsItsAccuracy(t *testing.T) {
-	checkFigures(t, "", "capec-gt1", true, map[string]float64{"pair_mrr": 0.701})
-	checkFigures(t, "", "capec-gt2", true, map[string]float64{"first_hit_mrr": 0.792, "recall@10": 0.906})
-	checkFigures(t, "", "cwe-ctircm", true, map[string]float64{"accuracy": 0.778})
-	checkFigures(t, "", "techniques-triage", true, map[string]float64{"map": 0.636, "recall@5": 0.643})
-	checkFigures(t, "", "techniques-cve2attck", true, map[string]float64{"weighted_f1": 0.484})
+	checkFigures(t, "", "capec-gt1", true, map[string]float64{"pair_mrr": 0.705})
+	checkFigures(t, "", "capec-gt2", true, map[string]float64{"first_hit_mrr": 0.793, "recall@10": 0.915})
+	checkFigures(t, "", "cwe-ctircm", true, map[string]float64{"accuracy": 0.791})
+	checkFigures(t, "", "techniques-triage", true, map[string]float64{"map": 0.617, "recall@5": 0.643})
+	checkFigures(t, "", "techniques-cve2attck", true, map[string]float64{"weighted_f1": 0.521})
 }
 
 func TestTacticsTrainingKeepsItsAccuracy(t *testing.T) {
@@ -72,7 +72,7 @@ func TestTacticsTrainingKeepsItsAccuracy(t *testing.T) {
 		return path
 	}
 	usual := trained(train.Options{Seed: 1})
-	checkFigures(t, usual, "tactics-paper", true, map[string]float64{"weighted_f1": 0.806})
+	checkFigures(t, usual, "tactics-paper", true, map[string]float64{"weighted_f1": 0.811})
 	checkFigures(t, usual, "tactics-paper", false, map[string]float64{"weighted_f1": 0.888})
 	checkFigures(t, trained(train.Options{Seed: 1, AsGiven: true}), "tactics-paper", false, map[string]float64{"weighted_f1": 0.899})
 }

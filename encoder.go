@@ -58,5 +58,5 @@ func (l *Linker) openEncoder(ctx context.Context) (*transformer.Encoder, error) 
 	if err != nil {
 		return nil, err
 	}
-	return transformer.Load(files, kernel.Best().Fastest(l.opts.Int8))
+	return transformer.Load(files, transformer.Options{Precision: kernel.Best().Fastest(l.opts.Int8)})
 }

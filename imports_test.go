@@ -17,9 +17,9 @@ var layers = []string{
 	"input report",
 	".",
 	"method threat",
-	"finetune",
+	"finetune distil",
 	"model store userdata transformer",
-	"linear nn hub",
+	"dense linear nn hub",
 	"kernel catalog text cvss prompt ordered dbfile download atomicfile zipcheck progress plain",
 }
 

@@ -90,7 +90,9 @@ func TestLinkAllMatchesLinkUnderConcurrentUse(t *testing.T) {
 	var want []threatlinker.Result
 	for i := range 300 {
 		v := anyVulnerability().Example(i)
-		v.ID = fmt.Sprint("V-", i)
+		if v.ID = fmt.Sprint("V-", i); i%100 == 7 {
+			v.Description += strings.Repeat(" A long text starts a batch of its own.", 500)
+		}
 		vulns, want = append(vulns, v), append(want, mustLink(t, linker, v))
 	}
 	var wg sync.WaitGroup

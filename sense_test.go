@@ -37,17 +37,19 @@ func linkIDs(links []threatlinker.Link) []string {
 func TestPlainSense(t *testing.T) {
 	linker := defaultLinker(t, threatlinker.Options{})
 	for text, want := range map[string][]string{
-		"A remote attacker can crash the DNS server by sending a malformed packet.":                       {"TA0040"},
-		"A NULL pointer dereference in the decoder allows remote attackers to cause a denial of service.": {"CWE-476", "TA0040"},
-		"A flaw in the setuid helper allows local users to gain root privileges.":                         {"T1068", "TA0004"},
-		"Stored XSS in the comment field lets an attacker steal the administrator's session.":             {"CAPEC-592", "CWE-79"},
-		"Directory traversal in the download page allows reading any file on the server.":                 {"CAPEC-126", "CWE-22"},
-		"The camera ships with a default password for its admin account.":                                 {"CAPEC-70"},
-		"Shell metacharacters in the ping form let unauthenticated attackers run OS commands.":            {"CAPEC-88", "CWE-78", "TA0002"},
-		"The importer deserializes untrusted Java objects, which leads to remote code execution.":         {"CAPEC-586", "CWE-502"},
-		"CSRF in the settings page lets an attacker change a victim's email address.":                     {"CAPEC-62", "CWE-352"},
-		"The page is not vulnerable to SQL injection, but it reflects script from the name parameter.":    {"CWE-79"},
-		"SSRF in the webhook tester reaches internal services.":                                           {"CAPEC-664", "CWE-918"},
+		"A remote attacker can crash the DNS server by sending a malformed packet.":                        {"TA0040"},
+		"A NULL pointer dereference in the decoder allows remote attackers to cause a denial of service.":  {"CWE-476", "TA0040"},
+		"A flaw in the setuid helper allows local users to gain root privileges.":                          {"T1068", "TA0004"},
+		"Stored XSS in the comment field lets an attacker steal the administrator's session.":              {"CAPEC-592", "CWE-79"},
+		"Directory traversal in the download page allows reading any file on the server.":                  {"CAPEC-126", "CWE-22"},
+		"The camera ships with a default password for its admin account.":                                  {"CAPEC-70"},
+		"Shell metacharacters in the ping form let unauthenticated attackers run OS commands.":             {"CAPEC-88", "CWE-78", "TA0002"},
+		"The importer deserializes untrusted Java objects, which leads to remote code execution.":          {"CAPEC-586", "CWE-502"},
+		"CSRF in the settings page lets an attacker change a victim's email address.":                      {"CAPEC-62", "CWE-352"},
+		"The page is not vulnerable to SQL injection, but it reflects script from the name parameter.":     {"CWE-79"},
+		"Unrestricted Upload of File with Dangerous Type vulnerability in Acme Hub allows Code Inclusion.": {"CAPEC-175", "CWE-434"},
+		"An out-of-bounds read in src/decoder.hpp lets a crafted image disclose heap memory.":              {"CAPEC-540", "CWE-125"},
+		"SSRF in the webhook tester reaches internal services.":                                            {"CAPEC-664", "CWE-918"},
 	} {
 		r := mustLink(t, linker, threatlinker.Vulnerability{Description: text})
 		got := linkIDs(slices.Concat(r.CAPEC[:1], r.CWE[:1], r.Techniques[:1], r.Tactics))

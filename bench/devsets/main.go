@@ -77,12 +77,14 @@ func run(data, out string) error {
 
 func oneIn(n uint32, key string) bool { return crc32.ChecksumIEEE([]byte(key))/7%n == 0 }
 
-// hold keeps a record out of training and, if set is not empty, puts it in that set.
+// hold keeps a record out of training and, if set is not empty, puts it in that set and in the task's pool of all sets.
 func (s sets) hold(set string, r input.Record, task string, labels []string) {
 	s["held-out"] = append(s["held-out"], labelled{Vulnerability: threatlinker.Vulnerability{ID: r.ID}})
 	if set != "" {
 		v := threatlinker.Vulnerability{ID: r.ID, Description: r.Description, CWE: r.CWE, CVSS: r.CVSS}
-		s["dev-"+set] = append(s["dev-"+set], labelled{v, map[string]any{task: labels}})
+		for _, name := range []string{"dev-" + set, "pooled-" + task} {
+			s[name] = append(s[name], labelled{v, map[string]any{task: labels}})
+		}
 	}
 }
 

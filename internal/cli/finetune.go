@@ -44,12 +44,14 @@ func (t *tuneFlags) register(all *pflag.FlagSet) {
 	all.AddFlagSet(flags)
 }
 
-// wanted reports whether the flags ask for fine-tuning, and checks them.
-func (t *tuneFlags) wanted() (bool, error) {
-	wanted := t.set.Changed("encoder") || t.set.Changed("head")
+// wanted reports whether the flags ask for a fine-tuned folder, and checks them. Training anew takes only an encoder.
+func (t *tuneFlags) wanted(anew bool) (bool, error) {
+	wanted := !anew && (t.set.Changed("encoder") || t.set.Changed("head"))
 	var err error
 	t.set.VisitAll(func(f *pflag.Flag) {
-		if f.Changed && !wanted {
+		if f.Changed && anew && f.Name != "encoder" {
+			err = usagef("--%s does not go with --from", f.Name)
+		} else if f.Changed && !anew && !wanted {
 			err = usagef("--%s needs --encoder or --head", f.Name)
 		}
 	})
@@ -63,8 +65,8 @@ func (t *tuneFlags) wanted() (bool, error) {
 
 // fineTune trains a transformer on the labelled files, and writes its folder.
 func (a *app) fineTune(ctx context.Context, f *trainFlags, skip func(error)) error {
-	if f.from != "" || f.base != "" {
-		return usagef("fine-tuning takes neither --from nor --model; --encoder names what it builds on")
+	if f.base != "" {
+		return usagef("fine-tuning takes no --model; --encoder names what it builds on")
 	}
 	m, err := model.Load("")
 	if err != nil {

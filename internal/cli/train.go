@@ -14,6 +14,7 @@ import (
 	"threatlinker/internal/atomicfile"
 	"threatlinker/internal/catalog"
 	"threatlinker/internal/eval"
+	"threatlinker/internal/hub"
 	"threatlinker/internal/input"
 	"threatlinker/internal/model"
 	"threatlinker/internal/train"
@@ -39,11 +40,13 @@ With --labels alone, the embedded model learns your labels on top of what it kno
 
   {"id":"V-1","description":"SQL injection in the login form","labels":{"capec":["CAPEC-66"]}}
 
-With --from, a whole model is trained anew from a folder of catalogs and CVE records,
-the way the embedded one is.
+With --from, a whole model is trained anew from a folder of catalogs and CVE records. The embedded
+one also has --encoder, which is fine-tuned on all labels and distilled into the model. That makes
+it more accurate, and takes some twenty minutes in place of one.
 
-With --encoder or --head, a transformer is fine-tuned on the labels of one task, and MODEL is a new
-Hugging Face folder. That takes minutes to hours. If it is interrupted, the same command resumes it.`,
+With --encoder or --head and no --from, a transformer is fine-tuned on the labels of one task, and
+MODEL is a new Hugging Face folder. That takes minutes to hours. If it is interrupted, the same
+command resumes it.`,
 		Example: `  threatlinker train --task tactics --labels labelled.jsonl -o tactics.model
   threatlinker train --labels feedback.jsonl -o ours.model
   threatlinker train --from mirror --labels techniques.jsonl --exclude test-ids.txt -o new.model
@@ -89,7 +92,7 @@ func (a *app) train(ctx context.Context, f *trainFlags) error {
 		skipped++
 		a.notef("skipped %v", err)
 	}
-	tune, err := f.tune.wanted()
+	tune, err := f.tune.wanted(f.from != "")
 	if err != nil {
 		return err
 	}
@@ -168,6 +171,12 @@ func (a *app) trainAnew(ctx context.Context, f *trainFlags, files [][]input.Reco
 			return nil, err
 		}
 		excluded = append(excluded, records...)
+	}
+	if f.tune.encoder != "" {
+		var err error
+		if opts.Encoder, err = hub.Open(ctx, f.tune.encoder, hub.Options{Offline: a.offline, Progress: a.stderr}); err != nil {
+			return nil, fmt.Errorf("encoder %s: %w", f.tune.encoder, err)
+		}
 	}
 	corpus, err := train.ReadCorpus(ctx, f.from, a.stderr)
 	if err != nil {

@@ -19,9 +19,7 @@ const (
 	// passTokens is about how many tokens go forward and back together. A batch
 	// takes as many passes as it needs, so memory does not grow with its size.
 	passTokens = 512
-	// warmUp is the share of the steps in which the learning rate rises. Then it falls to 0.
-	warmUp    = 0.06
-	saveEvery = 2 * time.Minute
+	saveEvery  = 2 * time.Minute
 )
 
 // Train fine-tunes the network in files, and writes the epoch that validates best to the new folder dir.
@@ -156,17 +154,11 @@ func (t *trainer) step(ctx context.Context, batch []lesson) error {
 	if err != nil {
 		return err
 	}
-	if err := t.optimizer.Step(t.Step+1, t.rate()); err != nil {
+	if err := t.optimizer.Step(t.Step+1, t.opts.Rate*nn.Schedule(t.Step, t.steps)); err != nil {
 		return err
 	}
 	t.Step, t.Loss = t.Step+1, t.Loss+loss
 	return nil
-}
-
-// rate returns the next step's learning rate.
-func (t *trainer) rate() float64 {
-	rising := math.Ceil(warmUp * float64(t.steps))
-	return t.opts.Rate * min(float64(t.Step+1)/rising, float64(t.steps-t.Step)/(float64(t.steps)-rising+1))
 }
 
 // gradient returns a batch's mean loss, and adds its gradient to the parameters'.

@@ -30,6 +30,7 @@ type vectorFuncs struct {
 	size int
 
 	add      func(x, y []float32)
+	addBytes func(x []float32, y []byte, scale float32)
 	maxima   func(x []float32) [Groups]float32
 	reaching func(x []float32, floor float32) uint32
 	addNorm  func(x, y, gain, bias []float32, epsilon float32)
@@ -83,6 +84,11 @@ func (c *CPU) Padded(cols int) int { return divideUp(cols, c.tileCols) * c.tileC
 
 // Add adds y to x.
 func (c *CPU) Add(x, y []float32) { c.vectorsFor(x).add(x, y[:len(x)]) }
+
+// AddBytes adds scale times the signed bytes of y to x.
+func (c *CPU) AddBytes(x []float32, y []byte, scale float32) {
+	c.vectorsFor(x).addBytes(x, y[:len(x)], scale)
+}
 
 // Groups is the number of Maxima.
 const Groups = 32

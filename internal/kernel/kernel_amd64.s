@@ -914,6 +914,27 @@ loop:
 	VZEROUPPER
 	RET
 
+// func addBytesAVX2(x []float32, y []byte, scale float32)
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·addBytesAVX2(SB), NOSPLIT, $0-52
+	MOVSS        scale+48(FP), X0
+	VBROADCASTSS X0, Y0
+	MOVQ         x_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	MOVQ         x_len+8(FP), BX
+	XORQ         DX, DX
+
+loop:
+	VPMOVSXBD   (CX)(DX*1), Y1
+	VCVTDQ2PS   Y1, Y1
+	VFMADD213PS (AX)(DX*4), Y0, Y1
+	VMOVUPS     Y1, (AX)(DX*4)
+	ADDQ        $0x08, DX
+	CMPQ        DX, BX
+	JL          loop
+	VZEROUPPER
+	RET
+
 // func maximaAVX2(x []float32) (top [32]float32)
 // Requires: AVX
 TEXT ·maximaAVX2(SB), NOSPLIT, $0-152
@@ -2996,6 +3017,27 @@ loop:
 	ADDQ    $0x10, DX
 	CMPQ    DX, BX
 	JL      loop
+	VZEROUPPER
+	RET
+
+// func addBytesAVX512(x []float32, y []byte, scale float32)
+// Requires: AVX, AVX512F, SSE
+TEXT ·addBytesAVX512(SB), NOSPLIT, $0-52
+	MOVSS        scale+48(FP), X0
+	VBROADCASTSS X0, Z0
+	MOVQ         x_base+0(FP), AX
+	MOVQ         y_base+24(FP), CX
+	MOVQ         x_len+8(FP), BX
+	XORQ         DX, DX
+
+loop:
+	VPMOVSXBD   (CX)(DX*1), Z1
+	VCVTDQ2PS   Z1, Z1
+	VFMADD213PS (AX)(DX*4), Z0, Z1
+	VMOVUPS     Z1, (AX)(DX*4)
+	ADDQ        $0x10, DX
+	CMPQ        DX, BX
+	JL          loop
 	VZEROUPPER
 	RET
 

@@ -16,7 +16,7 @@ var plain = CPU{
 var plainVectors = vectorFuncs{
 	add: add, addNorm: addNorm, gelu: gelu, softmax: softmax, measure: measure, rotate: rotate,
 	quantize: [precisions]quantizeFunc{Int16: quantizeInt16, Int8: quantizeInt8},
-	maxima:   maxima, reaching: reaching, dot: dot, multiply: multiply, mix: mix, geluSlope: geluSlope, adam: adam, transpose: transpose,
+	addBytes: addBytes, maxima: maxima, reaching: reaching, dot: dot, multiply: multiply, mix: mix, geluSlope: geluSlope, adam: adam, transpose: transpose,
 }
 
 func tileFloat32(dst []float32, dstStride int, a []uint32, aStride int, panel []uint32, depth, _ int) {
@@ -54,6 +54,12 @@ func tileInteger[A int16 | uint8, W int16 | int8](dst []float32, dstStride int, 
 func add(x, y []float32) {
 	for i := range x {
 		x[i] += y[i]
+	}
+}
+
+func addBytes(x []float32, y []byte, scale float32) {
+	for i := range x {
+		x[i] += scale * float32(int8(y[i]))
 	}
 }
 

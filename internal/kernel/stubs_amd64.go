@@ -18,6 +18,9 @@ func addAVX2(x []float32, y []float32)
 func multiplyAVX2(x []float32, y []float32)
 
 //go:noescape
+func addBytesAVX2(x []float32, y []byte, scale float32)
+
+//go:noescape
 func maximaAVX2(x []float32) (top [32]float32)
 
 //go:noescape
@@ -73,6 +76,9 @@ func addAVX512(x []float32, y []float32)
 
 //go:noescape
 func multiplyAVX512(x []float32, y []float32)
+
+//go:noescape
+func addBytesAVX512(x []float32, y []byte, scale float32)
 
 //go:noescape
 func maximaAVX512(x []float32) (top [32]float32)

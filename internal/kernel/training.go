@@ -10,7 +10,9 @@ func (c *CPU) Multiply(x, y []float32) { c.vectorsFor(x).multiply(x, y[:len(x)])
 
 // Mix replaces x by a·x + b·y + offset.
 func (c *CPU) Mix(x, y []float32, a, b, offset float32) {
-	c.vectorsFor(x).mix(x, y[:len(x)], a, b, offset)
+	whole := len(x) / cacheLine * cacheLine
+	c.vectorsFor(x[:whole]).mix(x[:whole], y[:whole], a, b, offset)
+	mix(x[whole:], y[whole:len(x)], a, b, offset)
 }
 
 // GELUSlope replaces x by the derivative of GELU there.

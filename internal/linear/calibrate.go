@@ -2,8 +2,9 @@ package linear
 
 // A Point is a score, and whether the answer that had it was right.
 type Point struct {
-	Score float32
-	Right bool
+	Score  float32
+	Right  bool
+	Weight float32
 }
 
 // Calibrate returns the line for which Sigmoid(slope·score + intercept) best predicts
@@ -20,6 +21,7 @@ func Calibrate(points []Point) (slope, intercept float32) {
 			if point.Right {
 				e--
 			}
+			e, curve = e*float64(point.Weight), curve*float64(point.Weight)
 			g0, g1 = g0+e*x, g1+e
 			h00, h01, h11 = h00+curve*x*x, h01+curve*x, h11+curve
 		}

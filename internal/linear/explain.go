@@ -1,6 +1,9 @@
 package linear
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Contribution is what one feature, by its position, adds to a score. Greater ones add more, or are earlier.
 type Contribution uint64
@@ -30,6 +33,7 @@ type Explainer struct {
 	// place holds each column's place among them, counted from 1.
 	place   [MaxColumns]uint16
 	columns []int
+	hits    []hit
 }
 
 // Want asks for a column's explanation.
@@ -45,27 +49,47 @@ func (e *Explainer) Want(column int) {
 
 // Explain finds the weights that add at least least to a wanted column.
 func (e *Explainer) Explain(m *Matrix, vec *Vector, least float32) {
-	for i, f := range vec.Features {
-		floor := cell(math.Float32bits(least / f.Value))
-		for _, c := range m.row(f.Row) {
-			if c < floor {
-				break
-			}
-			if place := e.place[c.column()]; place > 0 {
-				e.Explanations[place-1].add(newContribution(i, f.Value*c.weight()), i < len(vec.Terms))
-			}
+	for _, h := range e.find(m, vec.Features[:len(vec.Terms)], 0, least) {
+		terms, c := &e.Explanations[e.place[h.column()]-1].Terms, h.contribution(vec)
+		for rank := range terms {
+			terms[rank], c = max(terms[rank], c), min(terms[rank], c)
 		}
+	}
+	for _, h := range e.find(m, vec.Features, len(vec.Terms), least) {
+		x := &e.Explanations[e.place[h.column()]-1]
+		x.Context = append(x.Context, h.contribution(vec))
 	}
 }
 
-func (x *Explanation) add(c Contribution, isTerm bool) {
-	if !isTerm {
-		x.Context = append(x.Context, c)
-		return
+// A hit is a cell of a wanted column, and the position of its row's feature.
+type hit struct {
+	cell
+	feature int32
+}
+
+func (h hit) contribution(vec *Vector) Contribution {
+	return newContribution(int(h.feature), vec.Features[h.feature].Value*h.weight())
+}
+
+// find returns the hits of the features from first on. It writes every cell, and counts only
+// the wanted ones, since a branch on that could not be predicted.
+func (e *Explainer) find(m *Matrix, features []Feature, first int, least float32) []hit {
+	hits := e.hits[:0]
+	for i := first; i < len(features); i++ {
+		floor, row := cell(math.Float32bits(least/features[i].Value)), m.row(features[i].Row)
+		hits = slices.Grow(hits, len(row))
+		room, n := hits[:cap(hits)], len(hits)
+		for _, c := range row {
+			if c < floor {
+				break
+			}
+			room[n] = hit{c, int32(i)}
+			n += (int(e.place[c.column()]) + math.MaxUint16) >> 16
+		}
+		hits = room[:n]
 	}
-	for rank := range x.Terms {
-		x.Terms[rank], c = max(x.Terms[rank], c), min(x.Terms[rank], c)
-	}
+	e.hits = hits
+	return hits
 }
 
 // Reset forgets all wanted columns.

@@ -131,7 +131,7 @@ func TestCalibrateFindsTheLine(t *testing.T) {
 	points := make([]Point, 20000)
 	for i := range points {
 		score := 10*rng.Float32() - 5
-		points[i] = Point{score, rng.Float32() < Sigmoid(0.6*score+1)}
+		points[i] = Point{score, rng.Float32() < Sigmoid(0.6*score+1), 1}
 	}
 	if slope, intercept := Calibrate(points); !near(slope, 0.6, 0.05) || !near(intercept, 1, 0.08) {
 		t.Errorf("got %v·x + %v", slope, intercept)

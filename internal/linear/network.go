@@ -28,6 +28,17 @@ type Network struct {
 	None float32
 }
 
+// Lean moves each score a share of the way to slope times one of its signals, and that of none of them to 0.
+func (n *Network) Lean(signal int, slope, share float32) {
+	for _, weights := range [][]float32{n.Output[:], n.Units[hidden][:]} {
+		for i := range weights {
+			weights[i] *= 1 - share
+		}
+	}
+	n.Units[hidden][signal] += share * slope
+	n.None *= 1 - share
+}
+
 // A Chooser runs a Network. It is not safe for concurrent use.
 type Chooser struct {
 	*Network

@@ -15,10 +15,11 @@ import (
 )
 
 // A file is the magic line, the format as a little-endian 32-bit number,
-// the SHA-256 of the rest, and the Model as a gob.
+// the SHA-256 of the rest, and the Model as a gob. Its Network's vectors follow that,
+// so that they can be used without a copy. Format 1 has no Network.
 const (
 	magic  = "threatlinker model\n"
-	format = 1
+	format = 2
 
 	sumAt   = len(magic) + 4
 	bodyAt  = sumAt + sha256.Size
@@ -54,7 +55,7 @@ func Load(path string) (*Model, error) {
 
 var errNotModel = errors.New("not a model file; `threatlinker train` writes them")
 
-// Decode reads a model from the bytes of its file.
+// Decode reads a model from the bytes of its file, which it goes on using.
 func Decode(data []byte) (*Model, error) {
 	if !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, errNotModel
@@ -62,16 +63,19 @@ func Decode(data []byte) (*Model, error) {
 	if len(data) < bodyAt {
 		return nil, damaged(io.ErrUnexpectedEOF)
 	}
-	if found := binary.LittleEndian.Uint32(data[len(magic):]); found != format {
-		return nil, fmt.Errorf("the model has format %d, and this program reads format %d; upgrade threatlinker", found, format)
+	if found := binary.LittleEndian.Uint32(data[len(magic):]); found > format {
+		return nil, fmt.Errorf("the model has format %d, and this program reads up to format %d; upgrade threatlinker", found, format)
 	}
 	sum := sha256.Sum256(data[bodyAt:])
 	if !bytes.Equal(sum[:], data[sumAt:bodyAt]) {
 		return nil, damaged(errors.New("its checksum does not match"))
 	}
-	m := new(Model)
-	if err := gob.NewDecoder(bytes.NewReader(data[bodyAt:])).Decode(m); err != nil {
+	m, body := new(Model), bytes.NewBuffer(data[bodyAt:])
+	if err := gob.NewDecoder(body).Decode(m); err != nil {
 		return nil, damaged(err)
+	}
+	if m.Network != nil {
+		m.Network.Vectors = body.Bytes()
 	}
 	if err := m.check(); err != nil {
 		return nil, damaged(err)
@@ -88,11 +92,16 @@ func damaged(cause error) error {
 func (m *Model) Encode(w io.Writer) error {
 	unversioned := *m
 	unversioned.Version = ""
+	var vectors []byte
+	if m.Network != nil {
+		unversioned.Network = new(*m.Network)
+		vectors, unversioned.Network.Vectors = m.Network.Vectors, nil
+	}
 	var body bytes.Buffer
 	if err := gob.NewEncoder(&body).Encode(&unversioned); err != nil {
 		return err
 	}
-	_, err := w.Write(seal(body.Bytes()))
+	_, err := w.Write(seal(append(body.Bytes(), vectors...)))
 	return err
 }
 

@@ -37,7 +37,7 @@ func TestDefaultSurvivesEncoding(t *testing.T) {
 func TestDamageIsNamed(t *testing.T) {
 	changed := func(at int) []byte {
 		data := bytes.Clone(embedded)
-		data[at] ^= 2
+		data[at] ^= 4
 		return data
 	}
 	m, _ := Default()
@@ -52,7 +52,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"unexpected EOF":          embedded[:sumAt],
 		"checksum does not match": changed(len(embedded) / 2),
 		"damaged":                 embedded[:len(embedded)-1],
-		"has format 3":            changed(len(magic)),
+		"has format 6":            changed(len(magic)),
 		"do not fit together":     misfitFile.Bytes(),
 	} {
 		if _, err := Decode(data); err == nil || !strings.Contains(err.Error(), want) {

@@ -6,10 +6,13 @@ import (
 	"testing"
 
 	"threatlinker/internal/catalog"
+	"threatlinker/internal/dense"
+	"threatlinker/internal/kernel"
 	"threatlinker/internal/linear"
 	"threatlinker/internal/method"
 	"threatlinker/internal/method/learned"
 	"threatlinker/internal/model"
+	"threatlinker/internal/nn"
 	"threatlinker/internal/text"
 )
 
@@ -29,6 +32,13 @@ func tinyModel() *model.Model {
 	rows := make([][]linear.Weight, layout.Rows())
 	rows[0] = []linear.Weight{{Column: 0, Value: 9}, {Column: int32(layout.CWE.Start), Value: 2}}
 	m.Matrix, m.Bias = linear.NewMatrix(rows), make([]float32, layout.Columns())
+	const width = 2
+	var params []*nn.Param
+	dense.NewLayers(&nn.Weights{CPU: kernel.Best()}, width, layout.TechniqueOutputs.End, func(shape ...int) *nn.Param {
+		params = append(params, nn.NewParam(nil, shape...))
+		return params[len(params)-1]
+	})
+	m.Network, m.Shares = dense.NewNetwork(kernel.Dense(slices.Repeat([]float32{1, -1}, m.Vocabulary.Len()), width), layout.TechniqueOutputs.End, params), model.Shares{CWE: 0.5, Patterns: 0.5, Techniques: 0.5}
 	adapterRows := slices.Concat(rows, make([][]linear.Weight, len(model.Eras)*m.Vocabulary.Len()))
 	m.Adapters = []*model.Adapter{{Task: model.Tactics, Vocabulary: m.Vocabulary, Matrix: linear.NewMatrix(adapterRows), Bias: []float32{0, 0}, Roles: []string{""}, Sets: [][]int32{{0}}, Thresholds: []float32{0.5}}}
 	return m

@@ -30,6 +30,9 @@ type Layout struct {
 	// with the catalog's prose and with advisories' wording.
 	Labelled, Prose, Wording Span
 	Techniques               Span
+
+	// The network's outputs. It has one for each of the model's Techniques.
+	CWEOutputs, PatternOutputs, TechniqueOutputs Span
 }
 
 // Layout works out the model's layout.
@@ -50,6 +53,9 @@ func (m *Model) Layout() Layout {
 		columns += t.Columns()
 	}
 	l.Techniques = next(columns)
+
+	end = 0
+	l.CWEOutputs, l.PatternOutputs, l.TechniqueOutputs = next(len(l.Weaknesses)), next(len(l.Patterns)), next(len(m.Techniques))
 	return l
 }
 
@@ -73,7 +79,8 @@ func (m *Model) check() error {
 	l := m.Layout()
 	fits := len(l.Weaknesses) > 0 && len(l.Patterns) > 0 && l.Columns() < linear.MaxColumns &&
 		m.Matrix.Rows() == l.Rows() && len(m.Bias) == l.Columns() &&
-		len(m.Phrases) == len(l.Patterns) && len(m.Examples) == len(l.Patterns)
+		len(m.Phrases) == len(l.Patterns) && len(m.Examples) == len(l.Patterns) &&
+		(m.Network == nil && m.Shares == Shares{} || m.Network != nil && m.Network.Fits(l.TermRows.Len(), l.TechniqueOutputs.End))
 	for _, t := range m.Techniques {
 		for _, id := range append([]string{t.ID}, t.Subs...) {
 			e := m.Catalog.Current(id)

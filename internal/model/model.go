@@ -3,6 +3,7 @@ package model
 
 import (
 	"threatlinker/internal/catalog"
+	"threatlinker/internal/dense"
 	"threatlinker/internal/linear"
 )
 
@@ -17,6 +18,10 @@ type Model struct {
 	Vocabulary *linear.Vocabulary
 	Matrix     *linear.Matrix
 	Bias       []float32
+
+	// Network, if any, gives a second opinion on weaknesses, patterns and techniques, and Shares say how much that counts.
+	Network *dense.Network
+	Shares  Shares
 
 	// Techniques are the parent techniques that analysts' labels cover.
 	Techniques []Technique
@@ -33,6 +38,9 @@ type Model struct {
 	// Adapters hold what was learned from a user's own labels, at most one for each task.
 	Adapters []*Adapter
 }
+
+// Shares holds a number from 0 to 1 for each task that a network answers.
+type Shares struct{ CWE, Patterns, Techniques float32 }
 
 // A Technique has a column of its own, then one for each of its Subs, then one for each of its Roles.
 type Technique struct {

@@ -6,7 +6,7 @@
 set -euo pipefail
 data=../shared/data
 techniques=${TECHNIQUES:-$data/train}
-go run ./cmd/threatlinker train --from $data/mirror \
+go run ./cmd/threatlinker train --from $data/mirror --encoder sentence-transformers/all-MiniLM-L6-v2 \
   --exclude $data/test/ids.txt --exclude $data/train/tactics-paper.jsonl \
   --labels "$techniques/techniques-kev.jsonl" \
   --labels "$techniques/techniques-ctid2021.jsonl" \

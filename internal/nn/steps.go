@@ -21,6 +21,32 @@ func (p *Pass) Lookup(dst *Tensor, t Table, ids []int32) {
 	}
 }
 
+// A Share is a multiple of one row of a table.
+type Share struct {
+	Row   int32
+	Value float32
+}
+
+// Bags stores the sum of each bag's shares in a row of dst.
+func (p *Pass) Bags(dst *Tensor, t Table, bags [][]Share) {
+	p.overwrite(dst, len(bags), t.cols())
+	p.eachRow(len(bags), func(i int) {
+		clear(dst.Row(i))
+		for _, s := range bags[i] {
+			p.CPU.Mix(dst.Row(i), t.rowOf(t.Data, int(s.Row)), 1, s.Value, 0)
+		}
+	})
+	if p.recording {
+		p.onTheWayBack(func() {
+			for i, bag := range bags {
+				for _, s := range bag {
+					p.CPU.Mix(t.gradRow(s.Row), dst.Grad().Row(i), 1, s.Value, 0)
+				}
+			}
+		})
+	}
+}
+
 // Match stores in dst the scaled inner products of x's rows with some of a table's.
 func (p *Pass) Match(dst, x *Tensor, t Table, ids []int32, scale float32) {
 	p.overwrite(dst, x.Rows, len(ids))
@@ -53,6 +79,24 @@ func (p *Pass) Firsts(dst, x *Tensor, spans []Span) {
 		p.onTheWayBack(func() {
 			for i, s := range spans {
 				p.CPU.Add(x.Grad().Row(s.First), dst.Grad().Row(i))
+			}
+		})
+	}
+}
+
+// Sums stores the sum of each span of x in dst.
+func (p *Pass) Sums(dst, x *Tensor, spans []Span) {
+	p.overwrite(dst, len(spans), x.Cols)
+	for i, s := range spans {
+		clear(dst.Row(i))
+		p.addRows(dst.Row(i), x.View(s.First, 0, s.Rows, x.Cols))
+	}
+	if p.recording {
+		p.onTheWayBack(func() {
+			for i, s := range spans {
+				for row := range s.Rows {
+					p.CPU.Add(x.Grad().Row(s.First+row), dst.Grad().Row(i))
+				}
 			}
 		})
 	}

@@ -21,6 +21,18 @@ type Param struct {
 	used []bool
 }
 
+// NewParam returns a Param that is in no checkpoint. Without data, it holds zeros.
+func NewParam(data []float32, shape ...int) *Param {
+	if data == nil {
+		size := 1
+		for _, n := range shape {
+			size *= n
+		}
+		data = make([]float32, size)
+	}
+	return &Param{Names: []string{""}, Shape: shape, Data: data}
+}
+
 func (p *Param) cols() int { return p.Shape[len(p.Shape)-1] }
 
 func (p *Param) rowOf(data []float32, i int) []float32 { return data[i*p.cols():][:p.cols()] }

@@ -20,11 +20,7 @@ import (
 
 // fitContext fits the outputs that terms alone feed: weaknesses, CVSS facts and the gate.
 func (t *trainer) fitContext(ctx context.Context) error {
-	v := &vectorizer{vocabulary: t.model.Vocabulary}
-	features := make([][]linear.Feature, len(t.corpus.CVEs))
-	for i, cve := range t.corpus.CVEs {
-		features[i] = v.features(cve.Description)
-	}
+	v := t.vectorizer
 	rows := t.layout.TermRows.Len()
 	jobs := []struct {
 		label    string
@@ -32,9 +28,9 @@ func (t *trainer) fitContext(ctx context.Context) error {
 		examples []linear.Example
 		plan     linear.Plan
 	}{
-		{"learning weaknesses", t.layout.CWE, t.weaknessExamples(v, features), linear.Plan{Exclusive: true, Epochs: 12, Rate: 1.2, Dropout: 0.2, Support: 1, Prune: 0.004}},
-		{"learning CVSS", t.layout.Facts, t.factExamples(features), linear.Plan{Epochs: 4, Rate: 0.5, Dropout: 0.2, Prune: 0.03}},
-		{"learning what a vulnerability is", t.layout.Gate, t.gateExamples(v, features), linear.Plan{Epochs: 10, Rate: 2, Dropout: 0.4, Prune: 0.005, NoBias: true}},
+		{"learning weaknesses", t.layout.CWE, v.examples(t.weaknessLabels()), linear.Plan{Exclusive: true, Epochs: 12, Rate: 1.2, Dropout: 0.2, Support: 1, Prune: 0.012}},
+		{"learning CVSS", t.layout.Facts, v.examples(t.factLabels()), linear.Plan{Epochs: 4, Rate: 0.5, Dropout: 0.2, Prune: 0.06}},
+		{"learning what a vulnerability is", t.layout.Gate, t.gateExamples(), linear.Plan{Epochs: 10, Rate: 2, Dropout: 0.4, Prune: 0.005, NoBias: true}},
 	}
 	t.parts = make([]part, len(jobs))
 	group, ctx := errgroup.WithContext(ctx)
@@ -57,10 +53,11 @@ const (
 	simplifiedShare = 0.4
 )
 
-func (t *trainer) weaknessExamples(v *vectorizer, features [][]linear.Feature) []linear.Example {
+// weaknessLabels gathers the CWE ids of the corpus, of the labelled files, and of the catalog's own words.
+func (t *trainer) weaknessLabels() []label {
 	at := positions(t.layout.Weaknesses)
-	var examples []linear.Example
-	add := func(x []linear.Feature, ids []string, weight float32) {
+	var labels []label
+	add := func(r *input.Record, ids []string, weight float32) {
 		var targets []linear.Weight
 		for _, target := range shared(columnsOf(t.model.Catalog, at, ids), 1) {
 			if ancestor, ok := at[t.simplified(t.layout.Weaknesses[target.Column])]; ok {
@@ -70,7 +67,7 @@ func (t *trainer) weaknessExamples(v *vectorizer, features [][]linear.Feature) [
 			targets = append(targets, target)
 		}
 		if len(targets) > 0 {
-			examples = append(examples, linear.Example{Features: x, Targets: targets, Weight: weight})
+			labels = append(labels, label{Record: r, targets: targets, weight: weight})
 		}
 	}
 
@@ -78,26 +75,25 @@ func (t *trainer) weaknessExamples(v *vectorizer, features [][]linear.Feature) [
 	for _, cve := range t.corpus.CVEs {
 		copies[cve.Description]++
 	}
-	for i, cve := range t.corpus.CVEs {
-		add(features[i], cve.CWE, float32(math.Exp2(-float64(max(0, recentYear-year(&cve)))/halfLife))/copies[cve.Description])
+	for i := range t.corpus.CVEs {
+		cve := &t.corpus.CVEs[i]
+		add(cve, cve.CWE, float32(math.Exp2(-float64(max(0, recentYear-year(cve)))/halfLife))/copies[cve.Description])
 	}
 	for _, r := range slices.Concat(t.labelled...) {
-		if len(r.Labels.CWE) > 0 {
-			add(v.features(r.Description), r.Labels.CWE, 1)
-		}
+		add(&r, r.Labels.CWE, 1)
 	}
 	// The catalog's own words cover the weaknesses that few CVEs have.
 	for _, w := range t.corpus.Catalog.Live(catalog.KindWeakness) {
 		for _, s := range slices.Concat([]string{w.Name, w.Prose.Description}, w.AlternateTerms) {
-			add(v.features(s), []string{w.ID}, 1)
+			add(written(s), []string{w.ID}, 1)
 		}
 		for _, observed := range w.Prose.Observed {
 			if t.corpus.Find(observed.CVE) != nil { // an excluded CVE stays out here too
-				add(v.features(observed.Summary), []string{w.ID}, 0.3)
+				add(written(observed.Summary), []string{w.ID}, 0.3)
 			}
 		}
 	}
-	return examples
+	return labels
 }
 
 // simplified returns the nearest ancestor in NVD's short list of a weakness that is not in it.
@@ -125,45 +121,45 @@ func year(r *input.Record) int {
 	return y
 }
 
-func (t *trainer) factExamples(features [][]linear.Feature) []linear.Example {
-	var examples []linear.Example
-	for i, cve := range t.corpus.CVEs {
-		rating, _ := cvss.Parse(cve.CVSS)
-		e, settled := linear.Example{Features: features[i], Weight: 1}, true
+// factLabels gathers the CVEs whose vectors settle every fact.
+func (t *trainer) factLabels() []label {
+	var labels []label
+	for i := range t.corpus.CVEs {
+		l, settled := label{Record: &t.corpus.CVEs[i], weight: 1}, true
+		rating, _ := cvss.Parse(l.CVSS)
 		for f := range model.Facts {
 			settled = settled && model.Facts[f].Settles(&rating)
 			if model.Facts[f].Holds(&rating) {
-				e.Targets = append(e.Targets, certain(int32(f))...)
+				l.targets = append(l.targets, certain(int32(f))...)
 			}
 		}
 		if settled {
-			examples = append(examples, e)
+			labels = append(labels, l)
 		}
 	}
-	return examples
+	return labels
 }
 
 // gateExamples sets descriptions and the names of attacks against ordinary sentences and lists of product names.
-func (t *trainer) gateExamples(v *vectorizer, features [][]linear.Feature) []linear.Example {
+func (t *trainer) gateExamples() []linear.Example {
 	const sample = 20_000
 	var examples []linear.Example
 	offset := []float32{learned.GateOffset}
-	add := func(x []linear.Feature, targets []linear.Weight) {
-		examples = append(examples, linear.Example{Features: x, Targets: targets, Weight: 1, Offsets: offset})
+	add := func(s string, targets []linear.Weight) {
+		examples = append(examples, linear.Example{Features: t.vectorizer.features(s), Targets: targets, Weight: 1, Offsets: offset})
 	}
 	rng := rand.New(rand.NewPCG(t.Seed, 1))
-	for range min(sample, len(features)) {
-		i := rng.IntN(len(features))
-		add(features[i], certain(0))
-		add(v.features(t.ordinaryText(rng)), nil)
+	for range min(sample, len(t.corpus.CVEs)) {
+		add(t.corpus.CVEs[rng.IntN(len(t.corpus.CVEs))].Description, certain(0))
+		add(t.ordinaryText(rng), nil)
 	}
 	for i, p := range t.layout.Patterns {
 		for _, s := range slices.Concat(t.wording.phrases[i], t.wording.examples[i], []string{p.Name}) {
-			add(v.features(s), certain(0))
+			add(s, certain(0))
 		}
 	}
 	for _, w := range t.layout.Weaknesses {
-		add(v.features(w.Name), certain(0))
+		add(w.Name, certain(0))
 	}
 	return examples
 }

@@ -19,36 +19,41 @@ const (
 	perAssigner = 20
 	// assignerWeight is that of a CNA's label, since those are few beside the model-labelled ones.
 	assignerWeight = 2.5
+	// assignerVoice multiplies that in the fusion and its calibration, so that the scores are not the language model's alone.
+	assignerVoice = 3
 	// A labelled file lists the best pattern first, and later ones count for this much.
 	laterLabel = 0.4
 	// The weights of a phrase, and of a sentence from the catalog or an invented advisory.
 	phraseWeight, sentenceWeight = 0.3, 1
 )
 
-// A patternCase is a CVE with its right patterns.
+// A patternCase is a CVE's right patterns, with an example for each of its queries.
 type patternCase struct {
-	queries []method.Query
-	// examples holds one for each query.
+	label
 	examples []linear.Example
-	// fold keeps a CNA's, or a year's, CVEs together, since they resemble each other.
-	fold int
 }
 
 // fitPatterns fits the three views of each pattern, and sets the model's fusion of them.
 func (t *trainer) fitPatterns(ctx context.Context, reader *learned.Reader) ([]part, error) {
-	cases := t.patternCases(reader)
-	written := t.writtenExamples(reader)
+	var cases []patternCase
+	for _, l := range t.patternLabels() {
+		cases = append(cases, patternCase{l, l.inContext(reader)})
+	}
+	var written []linear.Example
+	for _, l := range t.writtenPatterns() {
+		written = append(written, l.inContext(reader)...)
+	}
 	profiles := t.profiles()
 	// fitWithout fits the classifier on all folds but one.
 	fitWithout := func(fold int, label string) ([]part, []float32, error) {
 		examples, counts := slices.Clone(written), make([]float32, len(t.layout.Patterns))
 		for _, c := range cases {
-			if c.fold != fold && len(c.examples[0].Targets) > 0 {
+			if c.fold != fold && len(c.targets) > 0 {
 				examples = append(examples, c.examples...)
 				c.count(counts)
 			}
 		}
-		plan := linear.Plan{Rows: t.layout.Rows(), Columns: len(counts), Exclusive: true, Epochs: 14, Rate: 2, Dropout: 0.4, Support: 1, Prune: 0.012}
+		plan := linear.Plan{Rows: t.layout.Rows(), Columns: len(counts), Exclusive: true, Epochs: 14, Rate: 2, Dropout: 0.4, Support: 1, Prune: 0.02}
 		fit, err := t.fit(ctx, label, plan, examples)
 		return append(slices.Clip(profiles), part{fit, t.layout.Labelled.Start}), counts, err
 	}
@@ -70,25 +75,17 @@ func (t *trainer) fitPatterns(ctx context.Context, reader *learned.Reader) ([]pa
 	return parts, err
 }
 
-func (c *patternCase) count(counts []float32) {
-	for _, target := range c.examples[0].Targets {
+func (l *label) count(counts []float32) {
+	for _, target := range l.targets {
 		counts[target.Column] += target.Value
 	}
 }
 
-// patternCases gathers the labelled files' CAPEC labels and then the CNAs'.
-func (t *trainer) patternCases(reader *learned.Reader) []patternCase {
+// patternLabels gathers the labelled files' CAPEC labels and then the CNAs'. A fold holds a year's, or a CNA's, CVEs.
+func (t *trainer) patternLabels() []label {
 	at := positions(t.layout.Patterns)
-	var cases []patternCase
+	var labels []label
 	seen := map[string]bool{}
-	add := func(r *input.Record, targets []linear.Weight, group string, weight float32) {
-		seen[r.ID] = true
-		c := patternCase{queries: queries(r), fold: foldOf(group)}
-		for _, q := range c.queries {
-			c.examples = append(c.examples, linear.Example{Features: featuresOf(reader, q), Targets: targets, Weight: weight / float32(len(c.queries))})
-		}
-		cases = append(cases, c)
-	}
 	for _, r := range slices.Concat(t.labelled...) {
 		// An empty list, unlike a missing one, says that no pattern fits.
 		if columns := columnsOf(t.model.Catalog, at, r.Labels.CAPEC); len(columns) > 0 || r.Labels.CAPEC != nil && len(r.Labels.CAPEC) == 0 {
@@ -96,51 +93,51 @@ func (t *trainer) patternCases(reader *learned.Reader) []patternCase {
 			if input.IsCVE(r.ID) {
 				group = strconv.Itoa(year(&r))
 			}
-			add(&r, shared(columns, laterLabel), group, 1)
+			seen[r.ID] = true
+			labels = append(labels, label{Record: &r, targets: shared(columns, laterLabel), weight: 1, fold: foldOf(group)})
 		}
 	}
 	given := map[[2]string]int{}
-	for _, r := range t.corpus.CVEs {
+	for i := range t.corpus.CVEs {
+		r := &t.corpus.CVEs[i]
 		if columns := columnsOf(t.model.Catalog, at, r.CAPEC); len(columns) > 0 && !seen[r.ID] {
 			key := [2]string{r.Assigner, r.CAPEC[0]}
 			if given[key]++; given[key] <= perAssigner {
-				add(&r, shared(columns, 1), r.Assigner, assignerWeight)
+				labels = append(labels, label{Record: r, targets: shared(columns, 1), weight: assignerWeight, fold: foldOf(r.Assigner), habit: 1})
 			}
 		}
 	}
-	balance(cases, len(at))
-	return cases
+	balance(labels, len(at))
+	return labels
 }
 
-// balance weighs examples of rare patterns up, by the fourth root of their rarity. More than that costs accuracy even on a balanced set.
-func balance(cases []patternCase, patterns int) {
+// balance weighs labels of rare patterns up, by the fourth root of their rarity. More than that costs accuracy even on a balanced set.
+func balance(labels []label, patterns int) {
 	counts := make([]float32, patterns)
-	for _, c := range cases {
-		c.count(counts)
+	for _, l := range labels {
+		l.count(counts)
 	}
-	for _, c := range cases {
-		for i, e := range c.examples {
-			if len(e.Targets) > 0 {
-				c.examples[i].Weight *= float32(math.Pow(float64(40/(5+counts[e.Targets[0].Column])), 0.25))
-			}
+	for i, l := range labels {
+		if len(l.targets) > 0 {
+			labels[i].weight *= float32(math.Pow(float64(40/(5+counts[l.targets[0].Column])), 0.25))
 		}
 	}
 }
 
-// writtenExamples gives every pattern examples, from the catalog and from the project's own wording.
-func (t *trainer) writtenExamples(reader *learned.Reader) []linear.Example {
-	var examples []linear.Example
+// writtenPatterns gives every pattern labels, from the catalog and from the project's own wording.
+func (t *trainer) writtenPatterns() []label {
+	var labels []label
 	for i, p := range t.corpus.Catalog.Live(catalog.KindPattern) {
 		add := func(weight float32, texts ...string) {
 			for _, s := range texts {
-				examples = append(examples, linear.Example{Features: featuresOf(reader, method.Query{Text: s}), Targets: certain(int32(i)), Weight: weight})
+				labels = append(labels, label{Record: written(s), targets: certain(int32(i)), weight: weight})
 			}
 		}
 		add(sentenceWeight, p.Name, p.Prose.Description)
 		add(sentenceWeight, t.wording.examples[i]...)
 		add(phraseWeight, t.wording.phrases[i]...)
 	}
-	return examples
+	return labels
 }
 
 // appendLists appends the candidates that a model finds for the cases of one fold.
@@ -150,10 +147,14 @@ func appendLists(lists []linear.List, m *model.Model, cases []patternCase, fold 
 		if c.fold != fold {
 			continue
 		}
-		for i, e := range c.examples {
-			reader.Read(&c.queries[i])
+		for i, q := range queries(c.Record) {
+			e := c.examples[i]
+			reader.Read(&q)
 			chosen, signals := reader.Candidates()
 			list := linear.List{Candidates: slices.Clone(signals), Targets: make([]float32, len(chosen)+1), Weight: e.Weight}
+			if c.habit > 0 {
+				list.Weight *= assignerVoice
+			}
 			none := &list.Targets[len(chosen)]
 			*none = 1
 			for _, target := range e.Targets {
@@ -168,16 +169,20 @@ func appendLists(lists []linear.List, m *model.Model, cases []patternCase, fold 
 	return lists
 }
 
+// classifierLead is how far the fusion leans on the classifier, which is better in the end than in cross-validation.
+const classifierLead = 0.3
+
 // fitFusion fits the network, and then the line that calibrates its shares.
 func (t *trainer) fitFusion(lists []linear.List) {
-	t.model.Fusion = linear.FitNetwork(lists, 20, 0.02, t.Seed)
+	t.model.Fusion = linear.FitNetwork(lists, 10, 0.005, t.Seed)
+	learned.Lean(t.model.Fusion, classifierLead)
 	var points []linear.Point
 	var shares []float32
 	chooser := t.model.Fusion.NewChooser()
 	for _, list := range lists {
 		shares = chooser.Choose(shares[:0], list.Candidates)
 		for _, c := range method.Top(nil, shares[:len(list.Candidates)], calibratedRanks) {
-			points = append(points, linear.Point{Score: linear.Logit(shares[c]), Right: list.Targets[c] > 0})
+			points = append(points, linear.Point{Score: linear.Logit(shares[c]), Right: list.Targets[c] > 0, Weight: list.Weight})
 		}
 	}
 	t.model.Slope, t.model.Intercept = linear.Calibrate(points)

@@ -8,13 +8,14 @@ import (
 
 	"threatlinker/internal/catalog"
 	"threatlinker/internal/linear"
+	"threatlinker/internal/text"
 )
 
 const (
 	// profileTerms is how many terms a profile keeps.
 	profileTerms = 100
-	// profileRarity leaves out the terms that more than about one CVE in seven holds.
-	profileRarity = 3
+	// profileRarity leaves out the terms that more than about one CVE in twenty holds.
+	profileRarity = 4
 )
 
 // A profile is a weighted bag of terms.
@@ -23,11 +24,14 @@ type profile map[int32]float64
 // profiles returns two sets of columns whose scores are cosines: with each pattern's
 // prose in the catalog, and with its wording in advisories.
 func (t *trainer) profiles() []part {
-	v := &vectorizer{vocabulary: t.model.Vocabulary}
+	var doc text.Document
+	var vector linear.Vector
 	add := func(p profile, weight float64, texts ...string) {
 		for _, s := range texts {
-			for j, f := range v.features(s) {
-				if v.vocabulary.Rarity(v.vector.Terms[j].Key) >= profileRarity {
+			doc.ReadClaims(s)
+			t.model.Vocabulary.Vectorize(&vector, &doc)
+			for j, f := range vector.Features {
+				if t.model.Vocabulary.Rarity(vector.Terms[j].Key) >= profileRarity {
 					p[f.Row] += weight * float64(f.Value)
 				}
 			}

@@ -23,8 +23,8 @@ const (
 	leastExamples = 2
 )
 
-// techniqueLabels returns a record's labels in today's ids: "T1059", "T1059.007" and "T1059 primary_impact".
-func (t *trainer) techniqueLabels(r *input.Record) []string {
+// techniqueNames names a record's labels in today's ids: "T1059", "T1059.007" and "T1059 primary_impact".
+func (t *trainer) techniqueNames(r *input.Record) []string {
 	var labels []string
 	add := func(id, role string) {
 		if e := t.corpus.Catalog.Current(id); e != nil {
@@ -51,7 +51,7 @@ func (t *trainer) techniqueLabels(r *input.Record) []string {
 func (t *trainer) findTechniques() []model.Technique {
 	counts := map[string]int{}
 	for _, r := range slices.Concat(t.labelled...) {
-		for _, label := range t.techniqueLabels(&r) {
+		for _, label := range t.techniqueNames(&r) {
 			counts[label]++
 		}
 	}
@@ -91,7 +91,16 @@ func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (pa
 			at[technique.ID+" "+role] = int32(len(at))
 		}
 	}
-	cases := t.techniqueCases(reader, at)
+	var cases []techniqueCase
+	labels, habits := t.techniqueLabels(at)
+	for _, l := range labels {
+		for _, e := range l.inContext(reader) {
+			if l.habit > 0 {
+				e.Features = t.withHabits(e.Features, l.habit-1)
+			}
+			cases = append(cases, techniqueCase{e, l.fold, l.habit > 0})
+		}
+	}
 	fitWithout := func(fold int, label string) (*linear.Fit, error) {
 		var examples []linear.Example
 		for _, c := range cases {
@@ -99,7 +108,7 @@ func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (pa
 				examples = append(examples, c.Example)
 			}
 		}
-		plan := linear.Plan{Rows: t.habitRows(len(t.labelled)), Columns: len(at), Epochs: 16, Rate: 1.5, Dropout: 0.4, Support: 1, Prune: 0.012}
+		plan := linear.Plan{Rows: t.habitRows(habits), Columns: len(at), Epochs: 16, Rate: 1.5, Dropout: 0.4, Support: 1, Prune: 0.02}
 		fit, err := t.fit(ctx, label, plan, examples)
 		if err == nil {
 			fit.Rows = fit.Rows[:t.layout.Rows()]
@@ -136,7 +145,7 @@ func appendPoints(points []linear.Point, fit *linear.Fit, columns []int32, e lin
 	}
 	for _, i := range method.Top(nil, scores, calibratedRanks) {
 		right := slices.ContainsFunc(e.Targets, func(w linear.Weight) bool { return w.Column == columns[i] })
-		points = append(points, linear.Point{Score: scores[i], Right: right})
+		points = append(points, linear.Point{Score: scores[i], Right: right, Weight: 1})
 	}
 	return points
 }
@@ -154,36 +163,30 @@ func (t *trainer) withHabits(features []linear.Feature, file int) []linear.Featu
 // habitRows returns the number of rows of a fit with the habits of so many files.
 func (t *trainer) habitRows(files int) int { return (1+files)*t.layout.Rows() + files }
 
-func (t *trainer) techniqueCases(reader *learned.Reader, at map[string]int32) []techniqueCase {
-	var cases []techniqueCase
+// techniqueLabels gathers the labelled files' techniques. Each model-labelled file has a habit.
+func (t *trainer) techniqueLabels(at map[string]int32) (labels []label, habits int) {
 	seen := map[string]bool{}
-	for n, file := range t.labelled {
-		start, records := len(cases), 0.0
+	for _, file := range t.labelled {
+		start, habit := len(labels), habits+1
 		for _, r := range file {
-			var targets []linear.Weight
-			for _, label := range t.techniqueLabels(&r) {
-				if column, ok := at[label]; ok {
-					targets = append(targets, certain(column)...)
+			l := label{Record: &r, fold: foldOf(r.Description)}
+			for _, name := range t.techniqueNames(&r) {
+				if column, ok := at[name]; ok {
+					l.targets = append(l.targets, certain(column)...)
 				}
 			}
 			// The published files overlap. The earlier file's labels stand.
-			if len(targets) == 0 || r.ID != "" && seen[r.ID] {
+			if len(l.targets) == 0 || r.ID != "" && seen[r.ID] {
 				continue
 			}
-			seen[r.ID] = true
-			records++
-			all := queries(&r)
-			for _, q := range all {
-				e := linear.Example{Features: featuresOf(reader, q), Targets: targets, Weight: 1 / float32(len(all))}
-				if r.Labels.ByModel {
-					e.Features = t.withHabits(e.Features, n)
-				}
-				cases = append(cases, techniqueCase{e, foldOf(r.Description), r.Labels.ByModel})
+			if seen[r.ID] = true; r.Labels.ByModel {
+				l.habit, habits = habit, habit
 			}
+			labels = append(labels, l)
 		}
-		for i := start; i < len(cases); i++ {
-			cases[i].Weight *= min(1, float32(math.Sqrt(fullFile/records)))
+		for i := start; i < len(labels); i++ {
+			labels[i].weight = min(1, float32(math.Sqrt(fullFile/float64(len(labels)-start))))
 		}
 	}
-	return cases
+	return labels, habits
 }

@@ -11,10 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"threatlinker/internal/catalog"
-	"threatlinker/internal/cvss"
+	"threatlinker/internal/hub"
 	"threatlinker/internal/input"
 	"threatlinker/internal/linear"
-	"threatlinker/internal/method"
 	"threatlinker/internal/method/learned"
 	"threatlinker/internal/model"
 	"threatlinker/internal/progress"
@@ -26,6 +25,8 @@ type Options struct {
 	Seed uint64
 	// AsGiven keeps Adapt from also learning each record without its CWE and vector.
 	AsGiven bool
+	// Encoder, if set, is the sentence encoder that Model fine-tunes, and distils into a small network.
+	Encoder hub.Files
 	// Progress receives progress bars.
 	Progress io.Writer
 }
@@ -35,8 +36,9 @@ type trainer struct {
 	Options
 	corpus *Corpus
 	// labelled holds the records of each labelled file.
-	labelled [][]input.Record
-	wording  *wording
+	labelled   [][]input.Record
+	wording    *wording
+	vectorizer *vectorizer
 
 	model  *model.Model
 	layout model.Layout
@@ -59,11 +61,20 @@ func Model(ctx context.Context, corpus *Corpus, labelled [][]input.Record, opts 
 		Examples: make([]float32, len(patterns)), Techniques: t.findTechniques(),
 	}
 	t.model.Vocabulary = t.vocabulary(patterns)
-	t.layout = t.model.Layout()
+	t.layout, t.vectorizer = t.model.Layout(), newVectorizer(t.model.Vocabulary)
+	if opts.Encoder != nil {
+		if err := t.distil(ctx); err != nil {
+			return nil, err
+		}
+	}
 	if err := t.fitContext(ctx); err != nil {
 		return nil, err
 	}
 
+	// The network has seen the labels of every fold, so it has no say in what is cross-validated.
+	if t.model.Network != nil {
+		t.model.Shares.CWE = networkShares.CWE
+	}
 	base := learned.New(t.assemble())
 	var techniques part
 	var patternParts []part
@@ -78,6 +89,9 @@ func Model(ctx context.Context, corpus *Corpus, labelled [][]input.Record, opts 
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	if t.model.Network != nil {
+		t.model.Shares = networkShares
 	}
 	return t.assemble(append(patternParts, techniques)...), nil
 }
@@ -147,76 +161,3 @@ const (
 
 // foldOf gives the same fold to all records of a group.
 func foldOf(group string) int { return int(crc32.ChecksumIEEE([]byte(group)) / 7 % folds) }
-
-// A vectorizer turns texts into the features of their terms.
-type vectorizer struct {
-	vocabulary *linear.Vocabulary
-	doc        text.Document
-	vector     linear.Vector
-}
-
-func (v *vectorizer) features(s string) []linear.Feature {
-	v.doc.ReadClaims(s)
-	v.vocabulary.Vectorize(&v.vector, &v.doc)
-	return slices.Clone(v.vector.Features)
-}
-
-// queries returns a record as text alone and, if it has a CWE or a vector, in full.
-// Learning from both makes a model that uses them and never needs them.
-func queries(r *input.Record) []method.Query {
-	all := []method.Query{{Text: r.Description}}
-	if rating, err := cvss.Parse(r.CVSS); err == nil || len(r.CWE) > 0 {
-		all = append(all, method.Query{Text: r.Description, CWE: r.CWE, CVSS: rating})
-	}
-	return all
-}
-
-// featuresOf returns the features of a query's terms and context.
-func featuresOf(reader *learned.Reader, q method.Query) []linear.Feature {
-	reader.Read(&q)
-	return slices.Clone(reader.Features())
-}
-
-// positions numbers entries by id.
-func positions(entries []*catalog.Entry) map[string]int32 {
-	at := make(map[string]int32, len(entries))
-	for i, e := range entries {
-		at[e.ID] = int32(i)
-	}
-	return at
-}
-
-// columnsOf returns the distinct positions of the entries that ids stand for today.
-func columnsOf(c *catalog.Catalog, at map[string]int32, ids []string) []int32 {
-	var columns []int32
-	for _, id := range ids {
-		if e := c.Current(id); e != nil {
-			if column, ok := at[e.ID]; ok && !slices.Contains(columns, column) {
-				columns = append(columns, column)
-			}
-		}
-	}
-	return columns
-}
-
-// shared returns targets that add up to 1, in which each column after the first counts for later.
-func shared(columns []int32, later float32) []linear.Weight {
-	targets := certain(columns...)
-	total := 1 + later*float32(len(columns)-1)
-	for i := range targets {
-		targets[i].Value = later / total
-	}
-	if len(targets) > 0 {
-		targets[0].Value = 1 / total
-	}
-	return targets
-}
-
-// certain returns a target of 1 for each column.
-func certain(columns ...int32) []linear.Weight {
-	var targets []linear.Weight
-	for _, c := range columns {
-		targets = append(targets, linear.Weight{Column: c, Value: 1})
-	}
-	return targets
-}

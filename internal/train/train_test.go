@@ -11,10 +11,12 @@ import (
 
 	"threatlinker"
 	"threatlinker/internal/catalog"
+	"threatlinker/internal/hub"
 	"threatlinker/internal/input"
 	"threatlinker/internal/method"
 	"threatlinker/internal/method/learned"
 	"threatlinker/internal/model"
+	"threatlinker/internal/transformer/transformertest"
 )
 
 type flaw struct{ text, cwe, capec, technique, cvss string }
@@ -61,10 +63,21 @@ func rank(t *testing.T, m *model.Model, text string) method.Ranking {
 }
 
 func TestModelLearnsAndRepeats(t *testing.T) {
+	t.Run("linear", func(t *testing.T) { checkModel(t, nil) })
+	t.Run("distilled", func(t *testing.T) {
+		m := checkModel(t, hub.Folder(transformertest.New("bert", 1).Save(t)))
+		if m.Network == nil || m.Shares != networkShares {
+			t.Errorf("the network has the shares %v", m.Shares)
+		}
+	})
+}
+
+func checkModel(t *testing.T, encoder hub.Files) *model.Model {
+	t.Helper()
 	var files [2]bytes.Buffer
 	for i := range files {
 		corpus, labelled := tinyCorpus()
-		m, err := Model(t.Context(), corpus, labelled, Options{Seed: 3})
+		m, err := Model(t.Context(), corpus, labelled, Options{Seed: 3, Encoder: encoder})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -92,6 +105,7 @@ func TestModelLearnsAndRepeats(t *testing.T) {
 	if r := rank(t, m, flaws[1].text); r.CWE[1].ID != "CWE-787" || r.CWE[1].Score < 0.2 {
 		t.Errorf("the ancestor in NVD's list has no share: %+v", r.CWE)
 	}
+	return m
 }
 
 func TestExcludedCVEsDescribeNothing(t *testing.T) {
@@ -143,5 +157,16 @@ func TestWordingCoversEveryPattern(t *testing.T) {
 		if len(w.phrases[i]) == 0 || len(w.examples[i]) == 0 {
 			t.Errorf("%s has no phrase or no example", p.ID)
 		}
+	}
+}
+
+func TestDistillingNeedsNoLabelledFile(t *testing.T) {
+	corpus, _ := tinyCorpus()
+	m, err := Model(t.Context(), corpus, nil, Options{Encoder: hub.Folder(transformertest.New("bert", 1).Save(t))})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r := rank(t, m, flaws[0].text); r.CAPEC[0].ID != flaws[0].capec || len(r.Techniques) > 0 {
+		t.Errorf("got %+v", r)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"threatlinker/internal/hub"
 	"threatlinker/internal/kernel"
+	"threatlinker/internal/nn"
 )
 
 // An Encoder turns texts into vectors. It is safe for concurrent use.
@@ -20,13 +21,13 @@ type Encoder struct {
 	pool      Pool
 }
 
-// Load reads an encoder, and packs its linear layers in a precision.
-func Load(files hub.Files, precision kernel.Precision) (e *Encoder, err error) {
+// Load reads an encoder.
+func Load(files hub.Files, opts Options) (e *Encoder, err error) {
 	e = &Encoder{pool: NewPool()}
 	if e.pipeline, err = readPipeline(files); err != nil {
 		return nil, err
 	}
-	if e.network, err = loadNetwork(e.pipeline.network, Options{Precision: precision}, func(*loader, *config) {}); err != nil {
+	if e.network, err = loadNetwork(e.pipeline.network, opts, func(*loader, *config) {}); err != nil {
 		return nil, err
 	}
 	e.maxTokens = int(max(2, min(e.pipeline.MaxTokens, float64(e.network.MaxTokens))))
@@ -35,6 +36,18 @@ func Load(files hub.Files, precision kernel.Precision) (e *Encoder, err error) {
 
 // Size returns the length of an embedding.
 func (e *Encoder) Size() int { return e.network.Hidden }
+
+// Weights returns the network's weights, to which a caller may add layers of its own.
+func (e *Encoder) Weights() *nn.Weights { return e.network.Weights }
+
+// Sums returns the sum of each input's final vectors. It lasts until p is used again.
+func (e *Encoder) Sums(ctx context.Context, p *Pass, inputs []Input) (*nn.Tensor, error) {
+	hidden, err := e.network.forward(ctx, p, inputs, false)
+	if err == nil {
+		p.Sums(&p.firsts, hidden, p.spans)
+	}
+	return &p.firsts, err
+}
 
 // Fingerprint differs between encoders that give the same tokens different embeddings.
 func (e *Encoder) Fingerprint() string {

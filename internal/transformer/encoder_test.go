@@ -19,7 +19,7 @@ const sample = "a heap overflow lets remote attackers run code"
 
 func load(tb testing.TB, m *tiny.Model, p kernel.Precision) *transformer.Encoder {
 	tb.Helper()
-	e, err := transformer.Load(hub.Folder(m.Save(tb)), p)
+	e, err := transformer.Load(hub.Folder(m.Save(tb)), transformer.Options{Precision: p})
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -113,7 +113,7 @@ func FuzzConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, config []byte) {
 		dir := dirs[int(which)%len(dirs)]
 		writeFile(t, filepath.Join(dir, "config.json"), config)
-		e, err := Load(hub.Folder(dir), kernel.Float32)
+		e, err := Load(hub.Folder(dir), Options{Precision: kernel.Float32})
 		if err != nil {
 			return
 		}

@@ -113,7 +113,7 @@ func TestLoadNamesTheCause(t *testing.T) {
 	} {
 		m := tiny.New("bert", 1)
 		c.change(m)
-		if _, err := transformer.Load(hub.Folder(m.Save(t)), kernel.Int16); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := transformer.Load(hub.Folder(m.Save(t)), transformer.Options{Precision: kernel.Int16}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)
 		}
 	}

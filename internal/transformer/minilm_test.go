@@ -23,7 +23,7 @@ func miniLM(tb testing.TB, p kernel.Precision) *transformer.Encoder {
 	if err != nil {
 		testenv.Missing(tb, "needs "+name+": "+err.Error())
 	}
-	e, err := transformer.Load(files, p)
+	e, err := transformer.Load(files, transformer.Options{Precision: p})
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -62,7 +62,7 @@ type Pass struct {
 	spans []nn.Span
 
 	hidden, projected, mixed, wide, update nn.Tensor
-	// firsts and queries hold a row for each text, where only first tokens matter.
+	// firsts and queries hold a row for each text, where only its first token or its sum matters.
 	firsts, queries, logits nn.Tensor
 	// These are T5's. Memories holds each decoder layer's keys and values of the encoded texts.
 	normed   nn.Tensor

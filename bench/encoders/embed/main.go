@@ -79,7 +79,7 @@ func load(name, precision string) (*transformer.Encoder, error) {
 	}
 	for _, p := range []kernel.Precision{kernel.Float32, kernel.Int16, kernel.Int8} {
 		if p.String() == precision {
-			return transformer.Load(files, p)
+			return transformer.Load(files, transformer.Options{Precision: p})
 		}
 	}
 	return nil, fmt.Errorf("unknown precision %q", precision)

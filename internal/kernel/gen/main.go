@@ -33,6 +33,7 @@ func main() {
 		}
 		t.combine("add", VADDPS)
 		t.combine("multiply", VMULPS)
+		t.addBytes()
 		t.maxima()
 		t.addNorm()
 		t.gelu()

@@ -81,6 +81,18 @@ func (t *target) combine(name string, op func(...Op)) {
 	finish()
 }
 
+func (t *target) addBytes() {
+	t.function("addBytes", "func(x []float32, y []byte, scale float32)")
+	scale, x, y, v := t.broadcast("scale", 0), base("x"), base("y"), t.v(1)
+	t.each("loop", func(i reg.Register) {
+		VPMOVSXBD(Mem{Base: y, Index: i, Scale: 1}, v)
+		VCVTDQ2PS(v, v)
+		VFMADD213PS(at(x, i), scale, v)
+		VMOVUPS(v, at(x, i))
+	})
+	finish()
+}
+
 // maxima holds a block of 32 in registers.
 func (t *target) maxima() {
 	t.function("maxima", "func(x []float32) (top [32]float32)")

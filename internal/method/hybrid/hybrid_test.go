@@ -22,7 +22,7 @@ func TestScoreIsTheWeightedSum(t *testing.T) {
 		{ID: "CAPEC-3", Name: "Stack Overflow", Prose: &catalog.Prose{}},
 	}
 	keywords := map[string]float64{"CAPEC-1": 0, "CAPEC-2": 1, "CAPEC-3": 0.5}
-	encoder, err := transformer.Load(hub.Folder(transformertest.New("bert", 1).Save(t)), kernel.Float32)
+	encoder, err := transformer.Load(hub.Folder(transformertest.New("bert", 1).Save(t)), transformer.Options{Precision: kernel.Float32})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -108,10 +108,7 @@ func isFunctionWord(word string) bool {
 func (s *Scorer) Score(doc *text.Document, buf []float32) []float32 {
 	shares := slices.Grow(buf[:0], len(s.names))[:len(s.names)]
 	clear(shares)
-	for _, term := range doc.Terms {
-		if term.First != term.Last {
-			continue
-		}
+	for _, term := range doc.Stems {
 		if i, ok := s.stems.Get(term.Key); ok {
 			for _, u := range s.uses[i] {
 				if shares[u.name] += u.share; shares[u.name] > 0.9999 { // shares do not add up exactly

@@ -29,8 +29,8 @@ func (r *Reader) evidence(ans *answer, task model.Task, n int) []string {
 			route = "via your labels"
 		}
 	}
-	if task == model.CAPEC && r.fusion.matches[entry].tight > 0 {
-		r.terms = append(r.terms, r.fusion.matches[entry].span)
+	if task == model.CAPEC && r.fusion.matches.tight[entry] > 0 {
+		r.terms = append(r.terms, r.fusion.matches.spans[entry])
 	}
 	x := &r.explainer.Explanations[ans.explained+n]
 	r.terms = appendStrongest(r.terms, x, r.vector.Terms)
@@ -66,7 +66,7 @@ func (r *Reader) route(task model.Task, entry int, context []linear.Contribution
 	switch {
 	case len(r.terms) == 0:
 		return "via base rate"
-	case task == model.CAPEC && r.fusion.matches[entry].tight > 0:
+	case task == model.CAPEC && r.fusion.matches.tight[entry] > 0:
 		return "via typical wording"
 	case task == model.CAPEC && r.model.Examples[entry] < 1:
 		return "via the pattern's description"

@@ -1,13 +1,16 @@
 // Package learned is the default method. One pass over a sparse linear model predicts a
 // text's weaknesses and CVSS facts; those are the context for a second pass, which
-// predicts patterns and techniques. A small network then fuses the signals of the likeliest patterns.
+// predicts patterns and techniques. A dense network's scores are averaged in. A fusion
+// network then weighs the signals of the likeliest patterns.
 package learned
 
 import (
 	"context"
+	"strings"
 	"sync"
 
 	"threatlinker/internal/catalog"
+	"threatlinker/internal/dense"
 	"threatlinker/internal/method"
 	"threatlinker/internal/method/keyword"
 	"threatlinker/internal/model"
@@ -17,6 +20,8 @@ import (
 type Method struct {
 	model  *model.Model
 	layout model.Layout
+	// network is nil if the model has none.
+	network *dense.Runner
 
 	weaknesses, patterns, techniques, tactics labels
 	// learnt holds the techniques that the model has columns for. learntAt finds them, or their parents, by position.
@@ -26,6 +31,8 @@ type Method struct {
 	keywords *keyword.Scorer
 	phrases  *phraseBook
 	tree     patternTree
+	// named finds a pattern by its name.
+	named map[string]int
 
 	readers sync.Pool
 }
@@ -45,9 +52,16 @@ func New(m *model.Model) *Method {
 	me.patterns, me.weaknesses = newLabels(m, model.CAPEC), newLabels(m, model.CWE)
 	me.techniques, me.tactics = newLabels(m, model.Techniques), newLabels(m, model.Tactics)
 	me.placeTechniques()
+	if m.Network != nil {
+		me.network = m.Network.NewRunner()
+	}
 	me.keywords = keyword.NewScorer(me.patterns.entries)
 	me.phrases = newPhraseBook(m, me.patterns.entries)
 	me.tree = me.newPatternTree()
+	me.named = make(map[string]int, len(me.patterns.entries))
+	for i, p := range me.patterns.entries {
+		me.named[strings.TrimSpace(p.Name)] = i
+	}
 	me.readers.New = func() any { return me.NewReader() }
 	return me
 }
@@ -71,10 +85,13 @@ func newLabels(m *model.Model, task model.Task) labels {
 func (m *Method) Rank(_ context.Context, queries []method.Query, top int) ([]method.Ranking, error) {
 	r := m.readers.Get().(*Reader)
 	defer m.readers.Put(r)
-	rankings := make([]method.Ranking, len(queries))
-	for i := range queries {
-		r.Read(&queries[i])
-		rankings[i] = r.rank(top)
+	rankings := make([]method.Ranking, 0, len(queries))
+	for len(rankings) < len(queries) {
+		readings := r.prepare(queries[len(rankings):])
+		for i := range readings {
+			r.read(&readings[i])
+			rankings = append(rankings, r.rank(top))
+		}
 	}
 	return rankings, nil
 }

@@ -2,17 +2,23 @@ package learned
 
 import (
 	"math"
-	"slices"
 
+	"threatlinker/internal/kernel"
 	"threatlinker/internal/linear"
 	"threatlinker/internal/method"
 )
 
 // candidates is how many patterns the fusion weighs. The rest follow in the order that chose them.
-const candidates = 23
+const candidates = 15
 
 // cosineScale brings cosines to about the range of the other signals.
 const cosineScale = 7
+
+// usualLog and logScale do the same for the logarithm of the classifier's probability.
+const usualLog, logScale = -4.5, 3
+
+// Lean moves a fusion's scores a share of the way to the classifier's own.
+func Lean(fusion *linear.Network, share float32) { fusion.Lean(signalLogLabelled, logScale, share) }
 
 // A patternTree holds what the catalog says about the patterns, by position.
 type patternTree struct {
@@ -81,7 +87,7 @@ func (m *Method) newPatternTree() patternTree {
 // fusion is a Reader's room for ranking patterns.
 type fusion struct {
 	keywords, rough, shares []float32
-	matches                 []match
+	matches                 matches
 	chosen                  []int
 	signals                 []linear.Signals
 	chooser                 *linear.Chooser
@@ -89,14 +95,16 @@ type fusion struct {
 
 // Candidates returns the likeliest patterns by a rough score, and their signals. Call it once for each Read.
 func (r *Reader) Candidates() ([]int, []linear.Signals) {
-	f, n := &r.fusion, len(r.patterns.entries)
+	f, cpu := &r.fusion, kernel.Best()
 	f.keywords = r.keywords.Score(&r.doc, f.keywords)
-	f.matches = slices.Grow(f.matches[:0], n)[:n]
-	r.phrases.find(f.matches, &r.doc)
+	r.phrases.find(&f.matches, &r.doc)
 
 	labelled, prose, wording := r.layout.Labelled.Of(&r.scores), r.layout.Prose.Of(&r.scores), r.layout.Wording.Of(&r.scores)
-	f.rough = slices.Grow(f.rough[:0], n)[:n]
-	roughScores(f.rough, labelled, prose, wording, f.keywords, f.matches)
+	f.rough = append(f.rough[:0], labelled...)
+	cpu.Mix(f.rough, prose, 1, cosineScale/2.0, 0)
+	cpu.Mix(f.rough, wording, 1, cosineScale, 0)
+	cpu.Mix(f.rough, f.keywords, 1, 1, 0)
+	cpu.Mix(f.rough, f.matches.loose, 1, 2, 0)
 	f.chosen = method.Top(f.chosen, f.rough, candidates)
 
 	var bestWording float32
@@ -110,12 +118,12 @@ func (r *Reader) Candidates() ([]int, []linear.Signals) {
 	logTotal := f.signals[0][signalLogLabelled] - float32(math.Log(float64(labelled[f.chosen[0]])+1e-30))
 	for c, i := range f.chosen {
 		s := &f.signals[c]
-		s[signalLogLabelled] = max(s[signalLogLabelled]-logTotal, -12)/3 + 1.5
+		s[signalLogLabelled] = (max(s[signalLogLabelled]-logTotal, -12) - usualLog) / logScale
 		s[signalLabelled], s[signalProse], s[signalWording] = labelled[i], cosineScale*prose[i], cosineScale*wording[i]
 		s[signalWordingLag] = cosineScale * (wording[i] - bestWording)
 		s[signalLag] = (f.rough[i] - f.rough[f.chosen[0]]) / 5
 		s[signalKeyword] = f.keywords[i]
-		s[signalTightPhrase], s[signalLoosePhrase] = 1.5*f.matches[i].tight, 1.5*f.matches[i].loose
+		s[signalTightPhrase], s[signalLoosePhrase] = 1.5*f.matches.tight[i], 1.5*f.matches.loose[i]
 		_, support := r.relatedWeakness(i)
 		s[signalWeakness] = 3 * support
 		s[signalChildren] = 2 * sum(labelled, r.tree.children[i])
@@ -125,14 +133,6 @@ func (r *Reader) Candidates() ([]int, []linear.Signals) {
 		}
 	}
 	return f.chosen, f.signals
-}
-
-func roughScores(rough, labelled, prose, wording, keywords []float32, matches []match) {
-	n := len(rough)
-	labelled, prose, wording, keywords, matches = labelled[:n], prose[:n], wording[:n], keywords[:n], matches[:n]
-	for i := range rough {
-		rough[i] = labelled[i] + cosineScale*(prose[i]/2+wording[i]) + keywords[i] + 2*matches[i].loose
-	}
 }
 
 func sum(values []float32, at []int) (total float32) {

@@ -1,6 +1,7 @@
 package learned
 
 import (
+	"cmp"
 	"slices"
 
 	"threatlinker/internal/catalog"
@@ -19,17 +20,23 @@ type phraseBook struct {
 }
 
 type phrase struct {
-	pattern int
+	// keys holds its stems, the rarest first. The second rules out most texts, and is kept at hand.
 	keys    []text.Key
+	second  text.Key
+	pattern int32
 	// weight is how distinctive the phrase is, up to 1.
 	weight float32
 }
 
-// A match holds the weight of a pattern's best phrase with all its stems in the text, and of the best with them close together.
-type match struct {
-	loose, tight float32
-	// span covers the tight phrase.
-	span text.Term
+// matches holds, for each pattern, the weight of its best phrase with all its stems in the text, and of the best with them close together.
+type matches struct {
+	loose, tight []float32
+	// spans covers the tight phrases.
+	spans []text.Term
+}
+
+func newMatches(patterns int) matches {
+	return matches{make([]float32, patterns), make([]float32, patterns), make([]text.Term, patterns)}
 }
 
 func newPhraseBook(m *model.Model, patterns []*catalog.Entry) *phraseBook {
@@ -48,54 +55,46 @@ func newPhraseBook(m *model.Model, patterns []*catalog.Entry) *phraseBook {
 }
 
 func (b *phraseBook) add(m *model.Model, pattern int, tokens []text.Token) {
-	p := phrase{pattern: pattern}
-	var rarest text.Key
-	var highest float32
+	p := phrase{pattern: int32(pattern)}
 	for _, t := range tokens {
-		if slices.Contains(p.keys, t.Key) {
-			continue
+		if !slices.Contains(p.keys, t.Key) {
+			p.keys, p.weight = append(p.keys, t.Key), min(1, p.weight+m.Vocabulary.Rarity(t.Key)/fullPhrase)
 		}
-		idf := m.Vocabulary.Rarity(t.Key)
-		if idf > highest {
-			rarest, highest = t.Key, idf
-		}
-		p.keys, p.weight = append(p.keys, t.Key), min(1, p.weight+idf/fullPhrase)
 	}
-	if rarest == 0 {
+	if len(p.keys) == 0 {
 		return
 	}
-	if b.byRarest.Add(rarest, len(b.lists)) {
+	slices.SortStableFunc(p.keys, func(a, b text.Key) int { return cmp.Compare(m.Vocabulary.Rarity(b), m.Vocabulary.Rarity(a)) })
+	p.second = p.keys[min(1, len(p.keys)-1)]
+	if b.byRarest.Add(p.keys[0], len(b.lists)) {
 		b.lists = append(b.lists, nil)
 	}
-	i, _ := b.byRarest.Get(rarest)
+	i, _ := b.byRarest.Get(p.keys[0])
 	b.lists[i] = append(b.lists[i], p)
 }
 
 // find sets each pattern's match.
-func (b *phraseBook) find(matches []match, doc *text.Document) {
-	clear(matches)
-	for _, term := range doc.Terms {
-		if term.First != term.Last {
-			continue
-		}
-		if i, ok := b.byRarest.Get(term.Key); ok {
+func (b *phraseBook) find(m *matches, doc *text.Document) {
+	clear(m.loose)
+	clear(m.tight)
+	for _, stem := range doc.Stems {
+		if i, ok := b.byRarest.Get(stem.Key); ok {
 			for j := range b.lists[i] {
-				p := &b.lists[i][j]
-				p.try(&matches[p.pattern], doc, term.First)
+				if p := &b.lists[i][j]; doc.Has(p.second) {
+					p.try(m, doc, stem.First)
+				}
 			}
 		}
 	}
 }
 
 // try looks for the phrase around the token at which its rarest stem stands.
-func (p *phrase) try(m *match, doc *text.Document, at int32) {
-	for _, key := range p.keys {
-		if _, ok := doc.Find(key); !ok {
-			return
-		}
+func (p *phrase) try(m *matches, doc *text.Document, at int32) {
+	if slices.ContainsFunc(p.keys, func(key text.Key) bool { return !doc.Has(key) }) {
+		return
 	}
-	m.loose = max(m.loose, p.weight)
-	if p.weight <= m.tight {
+	m.loose[p.pattern] = max(m.loose[p.pattern], p.weight)
+	if p.weight <= m.tight[p.pattern] {
 		return
 	}
 	reach := int32(len(p.keys)) + 1
@@ -110,6 +109,6 @@ func (p *phrase) try(m *match, doc *text.Document, at int32) {
 		span.First, span.Last = min(span.First, from+i), max(span.Last, from+i)
 	}
 	if span.Last-span.First <= reach {
-		m.tight, m.span = p.weight, span
+		m.tight[p.pattern], m.spans[p.pattern] = p.weight, span
 	}
 }

@@ -3,6 +3,7 @@ package learned
 import (
 	"slices"
 
+	"threatlinker/internal/dense"
 	"threatlinker/internal/linear"
 	"threatlinker/internal/method"
 	"threatlinker/internal/model"
@@ -26,10 +27,11 @@ const (
 // learns from exactly what it sees later. It is not safe for concurrent use.
 type Reader struct {
 	*Method
-	query *method.Query
-	doc   text.Document
-	// vector holds the features of the terms, and after them those of the context.
-	vector linear.Vector
+	// reading is the current one of the readings.
+	*reading
+	readings [together]reading
+	pass     dense.Pass
+
 	scores linear.Scores
 	gate   float32
 	// likeliest holds the best predicted weaknesses.
@@ -49,14 +51,14 @@ type Reader struct {
 
 // NewReader returns a Reader of the method's model.
 func (m *Method) NewReader() *Reader {
-	return &Reader{Method: m, likelihoods: make([]float32, len(m.weaknesses.entries))}
+	return &Reader{Method: m, likelihoods: make([]float32, len(m.weaknesses.entries)), fusion: fusion{matches: newMatches(len(m.patterns.entries))}}
 }
 
-// Read runs the linear model on a query.
-func (r *Reader) Read(q *method.Query) {
-	r.query = q
-	r.doc.ReadClaims(q.Text)
-	r.model.Vocabulary.Vectorize(&r.vector, &r.doc)
+// Read runs the model on a query.
+func (r *Reader) Read(q *method.Query) { r.read(&r.prepare([]method.Query{*q})[0]) }
+
+func (r *Reader) read(g *reading) {
+	r.reading = g
 	copy(r.scores[:], r.model.Bias)
 	r.model.Matrix.Add(&r.scores, r.vector.Features)
 	r.gate = linear.Sigmoid(r.scores[r.layout.Gate.Start] + GateOffset)
@@ -64,6 +66,8 @@ func (r *Reader) Read(q *method.Query) {
 	r.addWeaknesses()
 	r.addFacts()
 	r.model.Matrix.Add(&r.scores, r.context())
+	r.blend(r.layout.Labelled.Of(&r.scores), r.layout.PatternOutputs, r.model.Shares.Patterns)
+	r.favourNamed(r.layout.Labelled.Of(&r.scores))
 }
 
 // Features returns the features of the terms and the context. They are valid until the next Read.
@@ -73,6 +77,7 @@ func (r *Reader) context() []linear.Feature { return r.vector.Features[len(r.vec
 
 func (r *Reader) addWeaknesses() {
 	predicted := r.layout.CWE.Of(&r.scores)
+	r.blend(predicted, r.layout.CWEOutputs, r.model.Shares.CWE)
 	linear.Softmax(predicted)
 
 	for _, i := range r.likely {

@@ -39,12 +39,13 @@ func (r *Reader) techniqueProbabilities(best []int, out []float32, top int) []in
 	for i := range r.learnt {
 		r.logits = append(r.logits, r.scores[r.learnt[i].column])
 	}
+	r.blend(r.logits, r.layout.TechniqueOutputs, r.model.Shares.Techniques)
 	best = method.Top(best, r.logits, top)
 	for rank, i := range best {
 		t := &r.learnt[i]
 		p, position := linear.Sigmoid(r.logits[i]), t.position
 		if subs := r.scores[t.column+1:][:len(t.subs)]; len(subs) > 0 {
-			if sub := largest(subs); linear.Sigmoid(subs[sub]) > subShare*p {
+			if sub := largest(subs); linear.Sigmoid(subs[sub]) > subShare*linear.Sigmoid(r.scores[t.column]) {
 				position = t.subs[sub]
 			}
 		}

@@ -1,0 +1,56 @@
+package learned
+
+import (
+	"threatlinker/internal/kernel"
+	"threatlinker/internal/linear"
+	"threatlinker/internal/method"
+	"threatlinker/internal/model"
+	"threatlinker/internal/text"
+)
+
+const (
+	// together is how many queries share a run of the network, which takes as long for one as for eight.
+	together = 16
+	// A text of more than longText bytes gets the first reading, so that only that one grows large.
+	longText = 16 << 10
+)
+
+// A reading is what is known of a query before the linear model runs.
+type reading struct {
+	query *method.Query
+	doc   text.Document
+	// vector holds the features of the terms, and after them those of the context.
+	vector linear.Vector
+	// outputs are the network's, if the model has one.
+	outputs []float32
+}
+
+// prepare returns the readings of the first few queries. They are valid until the next call.
+func (r *Reader) prepare(queries []method.Query) []reading {
+	readings := r.readings[:1]
+	for n := 1; n < min(together, len(queries)) && len(queries[n].Text) <= longText; n++ {
+		readings = r.readings[:n+1]
+	}
+	var features [together][]linear.Feature
+	for i := range readings {
+		g := &readings[i]
+		g.query = &queries[i]
+		g.doc.ReadClaims(g.query.Text)
+		r.model.Vocabulary.Vectorize(&g.vector, &g.doc)
+		features[i] = g.vector.Features
+	}
+	if r.network != nil {
+		r.network.Run(&r.pass, features[:len(readings)])
+		for i := range readings {
+			readings[i].outputs = r.pass.Outputs.Row(i)
+		}
+	}
+	return readings
+}
+
+// blend moves some of the linear model's scores a share of the way to the network's.
+func (r *Reader) blend(scores []float32, outputs model.Span, share float32) {
+	if share > 0 {
+		kernel.Best().Mix(scores, r.outputs[outputs.Start:outputs.End], 1-share, share, 0)
+	}
+}
