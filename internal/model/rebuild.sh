@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Trains the embedded model. Run it from the repository's root; further arguments go to train.
+# Trains the embedded model, and downloads the encoder once. Run it from the repository's root;
+# further arguments go to train.
 # TECHNIQUES names another folder with the analysts' technique labels.
 # The tactics paper's CVEs stay out of the corpus, so that a model trained on them later meets
 # predicted weaknesses that are no better than on new CVEs.
