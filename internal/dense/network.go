@@ -29,9 +29,7 @@ func NewNetwork(vectors kernel.Matrix, outputs int, params []*nn.Param) *Network
 		n.Vectors = append(n.Vectors, byte(int8(math.Round(float64(v/n.Step)))))
 	}
 	for _, p := range params {
-		for _, v := range p.Data {
-			n.Weights = binary.LittleEndian.AppendUint32(n.Weights, math.Float32bits(v))
-		}
+		n.Weights, _ = binary.Append(n.Weights, binary.LittleEndian, p.Data) // floats always encode
 	}
 	return n
 }
@@ -52,9 +50,8 @@ func (n *Network) NewRunner() *Runner {
 	cpu, rest := kernel.Best(), n.Weights
 	next := func(shape ...int) *nn.Param {
 		p := nn.NewParam(nil, shape...)
-		for i := range p.Data {
-			p.Data[i], rest = math.Float32frombits(binary.LittleEndian.Uint32(rest)), rest[4:]
-		}
+		read, _ := binary.Decode(rest, binary.LittleEndian, p.Data) // Fits has checked the length
+		rest = rest[read:]
 		return p
 	}
 	return &Runner{n, NewLayers(&nn.Weights{CPU: cpu, Precision: cpu.Fastest(false)}, n.Width, n.Outputs, next)}

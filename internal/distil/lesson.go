@@ -2,7 +2,6 @@
 package distil
 
 import (
-	"math/rand/v2"
 	"runtime"
 	"slices"
 
@@ -117,9 +116,4 @@ func priors(heads Heads, lessons []*Lesson) []float32 {
 		}
 	}
 	return bias
-}
-
-// Shuffle puts lessons in a random order.
-func Shuffle(lessons []*Lesson, random *rand.Rand) {
-	random.Shuffle(len(lessons), func(i, j int) { lessons[i], lessons[j] = lessons[j], lessons[i] })
 }

@@ -41,7 +41,7 @@ func Teach(ctx context.Context, heads Heads, terms int, lessons []*Lesson, opts 
 	defer bar.Done()
 	optimizer := nn.NewAdamW(s.weights, false)
 	for range studentEpochs {
-		Shuffle(lessons, s.random)
+		nn.Shuffle(lessons, s.random)
 		for batch := range slices.Chunk(lessons, studentBatch) {
 			if err := ctx.Err(); err != nil {
 				return nil, err

@@ -13,6 +13,7 @@ import (
 	"threatlinker/internal/catalog"
 	"threatlinker/internal/hub"
 	"threatlinker/internal/kernel"
+	"threatlinker/internal/nn"
 	"threatlinker/internal/transformer"
 )
 
@@ -109,7 +110,7 @@ func prepare(files hub.Files, examples []Example, opts Options, precision kernel
 		}
 		slices.Sort(all[i].labels)
 	}
-	rand.New(rand.NewPCG(opts.Seed, 0)).Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	nn.Shuffle(all, rand.New(rand.NewPCG(opts.Seed, 0)))
 	held := max(1, int(opts.Holdout*float64(len(all))))
 	opts.Rate = cmp.Or(opts.Rate, m.usualRate())
 	return newTrainer(m, opts, all[held:], all[:held]), nil

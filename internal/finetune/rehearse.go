@@ -9,7 +9,6 @@ import (
 	"threatlinker/internal/atomicfile"
 	"threatlinker/internal/hub"
 	"threatlinker/internal/kernel"
-	"threatlinker/internal/nn"
 )
 
 // A Rehearsal describes the first steps of a run, so that another framework can repeat them.
@@ -50,7 +49,7 @@ func Rehearse(ctx context.Context, files hub.Files, examples []Example, opts Opt
 		return nil, err
 	}
 	for _, batch := range batches[:min(steps, len(batches), t.steps)] {
-		s, start := RehearsedStep{Rate: t.opts.Rate * nn.Schedule(t.Step, t.steps)}, time.Now()
+		s, start := RehearsedStep{Rate: t.rate()}, time.Now()
 		if err := t.step(ctx, batch); err != nil {
 			return nil, err
 		}

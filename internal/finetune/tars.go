@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"threatlinker/internal/nn"
 	"threatlinker/internal/transformer"
 )
 
@@ -59,7 +60,7 @@ func (m *matcher) lessons(examples []example, negatives float64, random *rand.Ra
 		var shift float32
 		if wanted := math.Ceil(negatives * float64(max(len(right), 1))); wanted < float64(len(wrong)) {
 			shift = float32(math.Log(float64(len(wrong)) / wanted))
-			random.Shuffle(len(wrong), func(i, j int) { wrong[i], wrong[j] = wrong[j], wrong[i] })
+			nn.Shuffle(wrong, random)
 			wrong = wrong[:int(wanted)]
 		}
 		for _, text := range right {

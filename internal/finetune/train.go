@@ -92,7 +92,7 @@ func (t *trainer) notef(format string, args ...any) {
 func (t *trainer) lessons(epoch int) []lesson {
 	random := rand.New(rand.NewPCG(t.opts.Seed, 1+uint64(epoch)))
 	lessons := t.head.lessons(t.examples, t.opts.Negatives, random)
-	random.Shuffle(len(lessons), func(i, j int) { lessons[i], lessons[j] = lessons[j], lessons[i] })
+	nn.Shuffle(lessons, random)
 	return lessons
 }
 
@@ -154,12 +154,15 @@ func (t *trainer) step(ctx context.Context, batch []lesson) error {
 	if err != nil {
 		return err
 	}
-	if err := t.optimizer.Step(t.Step+1, t.opts.Rate*nn.Schedule(t.Step, t.steps)); err != nil {
+	if err := t.optimizer.Step(t.Step+1, t.rate()); err != nil {
 		return err
 	}
 	t.Step, t.Loss = t.Step+1, t.Loss+loss
 	return nil
 }
+
+// rate returns the next step's learning rate.
+func (t *trainer) rate() float64 { return t.opts.Rate * nn.Schedule(t.Step, t.steps) }
 
 // gradient returns a batch's mean loss, and adds its gradient to the parameters'.
 func (t *trainer) gradient(ctx context.Context, batch []lesson) (float64, error) {

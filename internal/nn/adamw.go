@@ -69,13 +69,6 @@ func (o *AdamW) Restored() {
 	o.weights.Refresh()
 }
 
-// Schedule returns the share of the peak learning rate for a step, counting from 0. It rises for a short while, and then falls to 0.
-func Schedule(step, steps int) float64 {
-	const warmUp = 0.06
-	rising := math.Ceil(warmUp * float64(steps))
-	return min(float64(step+1)/rising, float64(steps-step)/(float64(steps)-rising+1))
-}
-
 // Step makes the n-th update, counting from 1, and clears the gradients.
 func (o *AdamW) Step(n int, rate float64) error {
 	w, squares := o.weights, 0.0

@@ -28,7 +28,7 @@ func (d *Document) AppendQuotes(quotes []string, terms []Term) []string {
 	return quotes
 }
 
-// lowerCase returns a part of the text in lower case. A text gets dozens of quotes, so it is lowered whole if that moves no letter.
+// lowerCase returns a part of the text in lower case. A text gets dozens of quotes, so its ASCII letters are lowered once.
 func (d *Document) lowerCase(start, end int32) string {
 	if d.lower == "" {
 		lower, high := []byte(d.Text), byte(0)

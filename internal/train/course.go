@@ -6,6 +6,7 @@ import (
 
 	"threatlinker/internal/catalog"
 	"threatlinker/internal/distil"
+	"threatlinker/internal/nn"
 )
 
 const (
@@ -103,11 +104,11 @@ func (c *course) order(seed uint64) []*distil.Lesson {
 		fixed = append(fixed, slices.Repeat([]*distil.Lesson{l}, c.turns[l])...)
 	}
 	random := rand.New(rand.NewPCG(seed, 3))
-	distil.Shuffle(others, random)
+	nn.Shuffle(others, random)
 	for range teacherEpochs {
 		sampled := min(sampledLessons, len(others))
 		epoch := slices.Concat(fixed, others[:sampled])
-		distil.Shuffle(epoch, random)
+		nn.Shuffle(epoch, random)
 		all, others = append(all, epoch...), others[sampled:]
 	}
 	return all

@@ -131,7 +131,7 @@ func (s *Scorer) AppendMatches(terms []text.Term, doc *text.Document, pattern in
 	try := func(name name) {
 		var share float32
 		for _, k := range name.keywords {
-			if _, ok := doc.Find(k.key); ok {
+			if doc.Has(k.key) {
 				share += k.share
 			}
 		}

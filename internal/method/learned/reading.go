@@ -27,10 +27,11 @@ type reading struct {
 
 // prepare returns the readings of the first few queries. They are valid until the next call.
 func (r *Reader) prepare(queries []method.Query) []reading {
-	readings := r.readings[:1]
-	for n := 1; n < min(together, len(queries)) && len(queries[n].Text) <= longText; n++ {
-		readings = r.readings[:n+1]
+	n := 1
+	for n < min(together, len(queries)) && len(queries[n].Text) <= longText {
+		n++
 	}
+	readings := r.readings[:n]
 	var features [together][]linear.Feature
 	for i := range readings {
 		g := &readings[i]
