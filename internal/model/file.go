@@ -63,8 +63,8 @@ func Decode(data []byte) (*Model, error) {
 	if len(data) < bodyAt {
 		return nil, damaged(io.ErrUnexpectedEOF)
 	}
-	if found := binary.LittleEndian.Uint32(data[len(magic):]); found > format {
-		return nil, fmt.Errorf("the model has format %d, and this program reads up to format %d; upgrade threatlinker", found, format)
+	if found := binary.LittleEndian.Uint32(data[len(magic):]); found < 1 || found > format {
+		return nil, fmt.Errorf("the model has format %d, and this program reads formats 1 to %d; upgrade threatlinker", found, format)
 	}
 	sum := sha256.Sum256(data[bodyAt:])
 	if !bytes.Equal(sum[:], data[sumAt:bodyAt]) {

@@ -3,6 +3,7 @@ package model
 import (
 	"bytes"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -53,6 +54,7 @@ func TestDamageIsNamed(t *testing.T) {
 		"checksum does not match": changed(len(embedded) / 2),
 		"damaged":                 embedded[:len(embedded)-1],
 		"has format 6":            changed(len(magic)),
+		"has format 0":            slices.Concat([]byte(magic), make([]byte, 4), embedded[sumAt:]),
 		"do not fit together":     misfitFile.Bytes(),
 	} {
 		if _, err := Decode(data); err == nil || !strings.Contains(err.Error(), want) {
