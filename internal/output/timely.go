@@ -27,10 +27,19 @@ func (t *timelyWriter) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.pending == nil {
-		// The buffer keeps an error for the next call.
-		t.pending = time.AfterFunc(flushDelay, func() { _ = t.flush() })
+		t.pending = time.AfterFunc(flushDelay, t.flushDue)
 	}
 	return t.buffer.Write(p)
+}
+
+// flushDue may run after the last flush, when the buffer can belong to someone else.
+func (t *timelyWriter) flushDue() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.pending != nil {
+		t.pending = nil
+		_ = t.buffer.Flush() // the buffer keeps an error for the next call
+	}
 }
 
 func (t *timelyWriter) flush() error {
