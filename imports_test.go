@@ -20,7 +20,8 @@ var layers = []string{
 	"finetune distil",
 	"model store userdata transformer",
 	"dense linear nn hub",
-	"kernel catalog text cvss prompt ordered dbfile download atomicfile zipcheck progress plain",
+	"text",
+	"kernel catalog cvss prompt ordered dbfile download atomicfile zipcheck progress plain",
 }
 
 func goList(t *testing.T, args ...string) []string {

@@ -141,6 +141,10 @@ func (l *Linker) linkBatch(ctx context.Context, vulns []Vulnerability) ([]Result
 		return nil, err
 	}
 
+	if recycler, ok := l.method.(method.Recycler); ok {
+		defer recycler.Recycle(rankings)
+	}
+
 	results := make([]Result, len(subjects))
 	for i := range subjects {
 		s := &subjects[i]

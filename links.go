@@ -73,7 +73,8 @@ func (l *Linker) merge(kind catalog.Kind, known []Link, predicted []method.Score
 	}
 	// A prediction can repeat only a known link, or an entry that another was revoked in favour of.
 	knownCount, revoked := len(links), false
-	for _, p := range predicted {
+	for n := range predicted {
+		p := &predicted[n]
 		entry := l.catalog.Current(p.ID)
 		if entry == nil || entry.Prohibited || slices.Contains(rejected, entry.ID) {
 			continue
@@ -86,11 +87,13 @@ func (l *Linker) merge(kind catalog.Kind, known []Link, predicted []method.Score
 		if revoked = revoked || entry.ID != p.ID; revoked && indexOf(links, entry.ID) >= 0 {
 			continue
 		}
-		link := Link{ID: entry.ID, Name: entry.Name, Role: Role(p.Role), Score: round(p.Score), Source: SourcePredicted, Evidence: p.Evidence}
+		links = links[:len(links)+1]
+		link := &links[len(links)-1]
+		link.ID, link.Name, link.Role = entry.ID, entry.Name, Role(p.Role)
+		link.Score, link.Source, link.Evidence = round(p.Score), SourcePredicted, p.Evidence
 		for _, f := range p.Fields {
 			link.Fields = append(link.Fields, Field{f.Name, round(f.Score)})
 		}
-		links = append(links, link)
 	}
 	return links
 }

@@ -4,7 +4,6 @@ package dense
 import (
 	"encoding/binary"
 	"math"
-	"runtime"
 	"slices"
 
 	"threatlinker/internal/kernel"
@@ -61,20 +60,15 @@ func (n *Network) NewRunner() *Runner {
 func (r *Runner) Run(p *Pass, texts [][]linear.Feature) {
 	p.CPU = kernel.Best()
 	p.Sums.Resize(len(texts), r.Width)
-	clear(p.Sums.Data)
 	for i, features := range texts {
-		// As in a linear.Matrix, the rows come from memory faster all at once.
-		var fetched byte
-		for _, f := range features {
-			v := r.vector(f.Row)
-			fetched |= v[0] | v[len(v)-1]
-		}
-		runtime.KeepAlive(fetched)
-		for _, f := range features {
-			p.CPU.AddBytes(p.Sums.Row(i), r.vector(f.Row), f.Value*r.Step)
-		}
+		p.CPU.SumBytes(p.Sums.Row(i), r.Vectors, r.Step, features)
 	}
 	r.layers.Run(p)
 }
 
-func (n *Network) vector(row int32) []byte { return n.Vectors[int(row)*n.Width:][:n.Width] }
+// Prefetch starts to bring a text's vectors from memory.
+func (n *Network) Prefetch(features []linear.Feature) {
+	for _, f := range features {
+		kernel.Prefetch(n.Vectors[int(f.Row)*n.Width:][:n.Width])
+	}
+}

@@ -86,11 +86,11 @@ func (s *student) randomParam(spread float64, shape ...int) *nn.Param {
 
 // learn adds a batch's gradient to the parameters'.
 func (s *student) learn(batch []*Lesson) {
-	bags := make([][]nn.Share, len(batch))
+	bags := make([][]kernel.Feature, len(batch))
 	for i, l := range batch {
 		for _, f := range l.Features {
 			if s.random.Float32() >= termDropout {
-				bags[i] = append(bags[i], nn.Share{Row: f.Row, Value: f.Value})
+				bags[i] = append(bags[i], f)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func readJSONL(s *source, in *jsonlRecord) error {
 	for _, asset := range in.Assets {
 		r.Assets = append(r.Assets, threatlinker.Asset(asset))
 	}
-	if r.CVSSScore == 0 && !strings.HasPrefix(r.CVSS, "CVSS:") {
+	if r.CVSSScore == 0 && r.CVSS != "" && !strings.HasPrefix(r.CVSS, "CVSS:") {
 		r.CVSSScore = parseScore(r.CVSS)
 	}
 	r.Excluded = rejection(r.Description)

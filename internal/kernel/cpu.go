@@ -30,15 +30,19 @@ type vectorFuncs struct {
 	size int
 
 	add      func(x, y []float32)
-	addBytes func(x []float32, y []byte, scale float32)
-	maxima   func(x []float32) [Groups]float32
-	reaching func(x []float32, floor float32) uint32
 	addNorm  func(x, y, gain, bias []float32, epsilon float32)
 	gelu     func(x []float32)
 	softmax  func(x []float32, scale float32)
 	measure  func(x []float32) (low, high, squares float32)
 	rotate   func(dst, x []float32)
 	quantize [precisions]quantizeFunc
+
+	sumBytes func(x []float32, table []byte, step float32, features []Feature)
+	expand   func(amounts []float32, tags, starts, cells []uint32, features []Feature, tag uint32)
+	sift     func(keptX []float32, keptTags []uint32, x []float32, tags []uint32, s *[2][8]uint32, least float32) int
+	maxima   func(x []float32) [Groups]float32
+	ranks    func(x [Groups]float32, n int) [Groups]int32
+	reaching func(x []float32, floor float32) (Positions, int)
 
 	dot       func(x, y []float32) float32
 	multiply  func(x, y []float32)
@@ -79,37 +83,18 @@ func (c *CPU) vectorsFor(x []float32) *vectorFuncs {
 	return &plainVectors
 }
 
+func (c *CPU) widest() *vectorFuncs {
+	if len(c.vectors) == 0 {
+		return &plainVectors
+	}
+	return c.vectors[0]
+}
+
 // Padded rounds a number of columns up to one that needs no slower handling of the edge.
 func (c *CPU) Padded(cols int) int { return divideUp(cols, c.tileCols) * c.tileCols }
 
 // Add adds y to x.
 func (c *CPU) Add(x, y []float32) { c.vectorsFor(x).add(x, y[:len(x)]) }
-
-// AddBytes adds scale times the signed bytes of y to x.
-func (c *CPU) AddBytes(x []float32, y []byte, scale float32) {
-	c.vectorsFor(x).addBytes(x, y[:len(x)], scale)
-}
-
-// Groups is the number of Maxima.
-const Groups = 32
-
-// Maxima deals x into groups in turn, and returns the greatest of each. X has at least Groups elements.
-func (c *CPU) Maxima(x []float32) [Groups]float32 {
-	whole := x[:len(x)/Groups*Groups]
-	top := c.vectorsFor(whole).maxima(whole)
-	for i, v := range x[len(whole):] {
-		top[i] = max(top[i], v)
-	}
-	return top
-}
-
-// Reaching returns a bit for each of up to Groups elements, which is set unless it is less than floor.
-func (c *CPU) Reaching(x []float32, floor float32) uint32 {
-	if len(x) < Groups {
-		return reaching(x, floor)
-	}
-	return c.vectorsFor(x[:Groups]).reaching(x[:Groups], floor)
-}
 
 // AddNorm adds y to x, and applies layer normalization to the sum.
 func (c *CPU) AddNorm(x, y, gain, bias []float32, epsilon float32) {

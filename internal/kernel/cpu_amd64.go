@@ -9,7 +9,7 @@ func accelerated() []*CPU {
 	narrow := &vectorFuncs{
 		size: 8, add: addAVX2, addNorm: addNormAVX2, gelu: geluAVX2, softmax: softmaxAVX2, measure: measureAVX2, rotate: rotateAVX2,
 		quantize: [precisions]quantizeFunc{Int16: quantizeInt16AVX2, Int8: quantizeInt8AVX2},
-		addBytes: addBytesAVX2, maxima: maximaAVX2, reaching: reachingAVX2,
+		sumBytes: sumBytesAVX2, expand: expandAVX2, sift: siftAVX2, maxima: maximaAVX2, ranks: ranksAVX2, reaching: reachingAVX2,
 		dot: dotAVX2, multiply: multiplyAVX2, mix: mixAVX2, geluSlope: geluSlopeAVX2, adam: adamAVX2, transpose: transposeAVX2,
 	}
 	avx2 := &CPU{
@@ -22,7 +22,7 @@ func accelerated() []*CPU {
 	wide := &vectorFuncs{
 		size: 16, add: addAVX512, addNorm: addNormAVX512, gelu: geluAVX512, softmax: softmaxAVX512, measure: measureAVX512, rotate: rotateAVX512,
 		quantize: [precisions]quantizeFunc{Int16: quantizeInt16AVX512, Int8: quantizeInt8AVX512},
-		addBytes: addBytesAVX512, maxima: maximaAVX512, reaching: reachingAVX2,
+		sumBytes: sumBytesAVX512, expand: expandAVX512, sift: siftAVX512, maxima: maximaAVX512, ranks: ranksAVX512, reaching: reachingAVX512,
 		dot: dotAVX512, multiply: multiplyAVX512, mix: mixAVX512, geluSlope: geluSlopeAVX512, adam: adamAVX512, transpose: transposeAVX2,
 	}
 	avx512 := &CPU{

@@ -3,3 +3,5 @@
 package kernel
 
 func accelerated() []*CPU { return nil }
+
+func prefetch(*byte, int) {}

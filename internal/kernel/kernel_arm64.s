@@ -52,3 +52,15 @@ done:
 	STORE(V24, V25, V26, V27)
 	STORE(V28, V29, V30, V31)
 	RET
+
+// func prefetch(start *byte, size int)
+TEXT ·prefetch(SB), NOSPLIT, $0-16
+	MOVD start+0(FP), R0
+	MOVD size+8(FP), R1
+	ADD  R1>>1, R0, R2
+	ADD  R1, R0, R3
+	SUB  $1, R3
+	PRFM (R0), PLDL1KEEP
+	PRFM (R2), PLDL1KEEP
+	PRFM (R3), PLDL1KEEP
+	RET

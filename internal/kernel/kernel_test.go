@@ -148,16 +148,6 @@ func TestVectorFunctions(t *testing.T) {
 			}
 			sum := func(i int) float64 { return float64(x[i]) + float64(y[i]) }
 			check("Add", func(x []float32) { c.Add(x, y) }, sum)
-			signed := cast[uint8](y)
-			check("AddBytes", func(x []float32) { c.AddBytes(x, signed, 0.01) }, func(i int) float64 {
-				return float64(x[i]) + 0.01*float64(int8(signed[i]))
-			})
-			if n >= Groups && c.Maxima(x) != maxima(x) {
-				t.Fatalf("%s: the maxima of %d are %v", c.Name, n, c.Maxima(x))
-			}
-			if got := c.Reaching(x, x[0]); got != reaching(x[:min(n, Groups)], x[0]) || got&1 == 0 {
-				t.Fatalf("%s: of %d, those that reach the first are %b", c.Name, n, got)
-			}
 
 			var mean, variance float64
 			for i := range n {

@@ -1,6 +1,6 @@
-// Package kernel holds the arithmetic of transformer networks: matrix products on
-// packed weights, and the functions between them. Each has a version in plain Go,
-// and assembly that is chosen at run time where the processor has the instructions.
+// Package kernel holds the models' arithmetic: dense and sparse matrix products, the
+// functions between them, and ranking. Each has a version in plain Go, and assembly
+// that is chosen at run time where the processor has the instructions.
 package kernel
 
 //go:generate go -C gen run . -out ../kernel_amd64.s -stubs ../stubs_amd64.go -pkg kernel

@@ -16,7 +16,8 @@ var plain = CPU{
 var plainVectors = vectorFuncs{
 	add: add, addNorm: addNorm, gelu: gelu, softmax: softmax, measure: measure, rotate: rotate,
 	quantize: [precisions]quantizeFunc{Int16: quantizeInt16, Int8: quantizeInt8},
-	addBytes: addBytes, maxima: maxima, reaching: reaching, dot: dot, multiply: multiply, mix: mix, geluSlope: geluSlope, adam: adam, transpose: transpose,
+	sumBytes: sumBytes, expand: expand, sift: sift, maxima: maxima, ranks: ranks, reaching: reaching,
+	dot: dot, multiply: multiply, mix: mix, geluSlope: geluSlope, adam: adam, transpose: transpose,
 }
 
 func tileFloat32(dst []float32, dstStride int, a []uint32, aStride int, panel []uint32, depth, _ int) {
@@ -55,29 +56,6 @@ func add(x, y []float32) {
 	for i := range x {
 		x[i] += y[i]
 	}
-}
-
-func addBytes(x []float32, y []byte, scale float32) {
-	for i := range x {
-		x[i] += scale * float32(int8(y[i]))
-	}
-}
-
-func maxima(x []float32) [Groups]float32 {
-	top := [Groups]float32(x)
-	for i, v := range x {
-		top[i%Groups] = max(top[i%Groups], v)
-	}
-	return top
-}
-
-func reaching(x []float32, floor float32) (marks uint32) {
-	for i, v := range x {
-		if !(v < floor) {
-			marks |= 1 << i
-		}
-	}
-	return marks
 }
 
 func addNorm(x, y, gain, bias []float32, epsilon float32) {

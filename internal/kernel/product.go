@@ -126,12 +126,16 @@ func (w *Weights) quantize(x Matrix, scratch *Scratch, workers int) operand {
 	return operand{scratch.lanes, stride}
 }
 
+// edges holds room for a product's last panel, where that is too narrow for a tile.
+var edges = sync.Pool{New: func() any { return new(Matrix) }}
+
 func (w *Weights) applyPanel(dst Matrix, a operand, panel []uint32) {
 	tile, rows, cols := w.cpu.tiles[w.precision], w.cpu.tileRows, w.cpu.tileCols
 	if dst.Cols < cols {
-		var whole Matrix
+		whole := edges.Get().(*Matrix)
+		defer edges.Put(whole)
 		whole.Resize(dst.Rows, cols)
-		w.applyPanel(whole, a, panel)
+		w.applyPanel(*whole, a, panel)
 		for i := range dst.Rows {
 			copy(dst.Row(i), whole.Row(i))
 		}

@@ -18,10 +18,28 @@ func addAVX2(x []float32, y []float32)
 func multiplyAVX2(x []float32, y []float32)
 
 //go:noescape
-func addBytesAVX2(x []float32, y []byte, scale float32)
+func sumBytesAVX2(x []float32, table []byte, step float32, features []struct {
+	Row   int32
+	Value float32
+})
+
+//go:noescape
+func expandAVX2(amounts []float32, tags []uint32, starts []uint32, cells []uint32, features []struct {
+	Row   int32
+	Value float32
+}, tag uint32)
+
+//go:noescape
+func siftAVX2(keptX []float32, keptTags []uint32, x []float32, tags []uint32, s *[2][8]uint32, least float32) (n int)
 
 //go:noescape
 func maximaAVX2(x []float32) (top [32]float32)
+
+//go:noescape
+func ranksAVX2(x [32]float32, n int) (greater [32]int32)
+
+//go:noescape
+func reachingAVX2(x []float32, floor float32) (positions [48]int32, n int)
 
 //go:noescape
 func addNormAVX2(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
@@ -60,9 +78,6 @@ func adamAVX2(x []float32, grad []float32, mean []float32, square []float32, gra
 func transposeAVX2(dst []float32, dstStride int, x []float32, stride int)
 
 //go:noescape
-func reachingAVX2(x []float32, floor float32) uint32
-
-//go:noescape
 func tileFloat32AVX512(dst []float32, dstStride int, a []uint32, aStride int, panel []uint32, depth int, ahead int)
 
 //go:noescape
@@ -78,10 +93,28 @@ func addAVX512(x []float32, y []float32)
 func multiplyAVX512(x []float32, y []float32)
 
 //go:noescape
-func addBytesAVX512(x []float32, y []byte, scale float32)
+func sumBytesAVX512(x []float32, table []byte, step float32, features []struct {
+	Row   int32
+	Value float32
+})
+
+//go:noescape
+func expandAVX512(amounts []float32, tags []uint32, starts []uint32, cells []uint32, features []struct {
+	Row   int32
+	Value float32
+}, tag uint32)
+
+//go:noescape
+func siftAVX512(keptX []float32, keptTags []uint32, x []float32, tags []uint32, s *[2][8]uint32, least float32) (n int)
 
 //go:noescape
 func maximaAVX512(x []float32) (top [32]float32)
+
+//go:noescape
+func ranksAVX512(x [32]float32, n int) (greater [32]int32)
+
+//go:noescape
+func reachingAVX512(x []float32, floor float32) (positions [48]int32, n int)
 
 //go:noescape
 func addNormAVX512(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
@@ -115,3 +148,6 @@ func geluSlopeAVX512(x []float32)
 
 //go:noescape
 func adamAVX512(x []float32, grad []float32, mean []float32, square []float32, gradScale float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
+
+//go:noescape
+func prefetch(start *byte, size int)

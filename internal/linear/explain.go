@@ -3,6 +3,8 @@ package linear
 import (
 	"math"
 	"slices"
+
+	"threatlinker/internal/kernel"
 )
 
 // A Contribution is what one feature, by its position, adds to a score. Greater ones add more, or are earlier.
@@ -26,76 +28,53 @@ type Explanation struct {
 	Context []Contribution
 }
 
-// An Explainer finds the features behind a few chosen scores. The zero value is ready.
-type Explainer struct {
-	// Explanations holds one for each wanted column, in order.
-	Explanations []Explanation
-	// place holds each column's place among them, counted from 1.
-	place   [MaxColumns]uint16
+// wanted holds the columns to explain.
+type wanted struct {
 	columns []int
-	hits    []hit
+	// explanations has one for each of them, after one for all others that pass the sieve.
+	explanations []Explanation
+	// place holds each column's place among the explanations.
+	place  [MaxColumns]uint16
+	sieve  kernel.Sieve
+	sifted kernel.Products
+}
+
+func (w *wanted) reset() {
+	for _, c := range w.columns {
+		w.place[c] = 0
+	}
+	w.columns, w.sieve = w.columns[:0], kernel.Sieve{}
 }
 
 // Want asks for a column's explanation.
-func (e *Explainer) Want(column int) {
-	n := len(e.columns)
-	if n == cap(e.Explanations) {
-		e.Explanations = append(e.Explanations, Explanation{})
-	}
-	e.Explanations = e.Explanations[:n+1]
-	e.Explanations[n] = Explanation{Context: e.Explanations[n].Context[:0]}
-	e.place[column], e.columns = uint16(n+1), append(e.columns, column)
+func (s *Sum) Want(column int) {
+	w := &s.wanted
+	w.columns = append(w.columns, column)
+	w.place[column] = uint16(len(w.columns))
+	w.sieve.Add(column)
 }
 
-// Explain finds the weights that add at least least to a wanted column.
-func (e *Explainer) Explain(m *Matrix, vec *Vector, least float32) {
-	for _, h := range e.find(m, vec.Features[:len(vec.Terms)], 0, least) {
-		terms, c := &e.Explanations[e.place[h.column()]-1].Terms, h.contribution(vec)
-		for rank := range terms {
-			terms[rank], c = max(terms[rank], c), min(terms[rank], c)
+// Explain finds the features that added more than least to a wanted column. The first so many are terms.
+func (s *Sum) Explain(terms int, least float32) {
+	w, p := &s.wanted, &s.wanted.sifted
+	w.explanations = slices.Grow(w.explanations[:0], len(w.columns)+1)[:len(w.columns)+1]
+	explanations := w.explanations
+	for i := range explanations {
+		explanations[i].Terms, explanations[i].Context = [3]Contribution{}, explanations[i].Context[:0]
+	}
+	kernel.Best().Sift(p, &s.products, &w.sieve, least)
+	for i, tag := range p.Tags {
+		x, feature := &explanations[w.place[tag%MaxColumns]], int(tag/MaxColumns)
+		if c := newContribution(feature, p.Amounts[i]); feature < terms {
+			first, second, third := x.Terms[0], x.Terms[1], x.Terms[2]
+			x.Terms[0], x.Terms[1], x.Terms[2] = max(first, c), max(second, min(first, c)), max(third, min(second, c))
+		} else {
+			x.Context = append(x.Context, c)
 		}
 	}
-	for _, h := range e.find(m, vec.Features, len(vec.Terms), least) {
-		x := &e.Explanations[e.place[h.column()]-1]
-		x.Context = append(x.Context, h.contribution(vec))
-	}
 }
 
-// A hit is a cell of a wanted column, and the position of its row's feature.
-type hit struct {
-	cell
-	feature int32
-}
-
-func (h hit) contribution(vec *Vector) Contribution {
-	return newContribution(int(h.feature), vec.Features[h.feature].Value*h.weight())
-}
-
-// find returns the hits of the features from first on. It writes every cell, and counts only
-// the wanted ones, since a branch on that could not be predicted.
-func (e *Explainer) find(m *Matrix, features []Feature, first int, least float32) []hit {
-	hits := e.hits[:0]
-	for i := first; i < len(features); i++ {
-		floor, row := cell(math.Float32bits(least/features[i].Value)), m.row(features[i].Row)
-		hits = slices.Grow(hits, len(row))
-		room, n := hits[:cap(hits)], len(hits)
-		for _, c := range row {
-			if c < floor {
-				break
-			}
-			room[n] = hit{c, int32(i)}
-			n += (int(e.place[c.column()]) + math.MaxUint16) >> 16
-		}
-		hits = room[:n]
-	}
-	e.hits = hits
-	return hits
-}
-
-// Reset forgets all wanted columns.
-func (e *Explainer) Reset() {
-	for _, c := range e.columns {
-		e.place[c] = 0
-	}
-	e.columns, e.Explanations = e.columns[:0], e.Explanations[:0]
+// Explanation returns what lies behind a wanted column's score.
+func (s *Sum) Explanation(column int) *Explanation {
+	return &s.wanted.explanations[s.wanted.place[column]]
 }

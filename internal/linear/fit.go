@@ -82,7 +82,7 @@ func (p Plan) Fit(ctx context.Context, examples []Example) (*Fit, error) {
 func (p Plan) drop(kept, features []Feature, rng *rand.Rand) []Feature {
 	for _, f := range features {
 		if rng.Float32() >= p.Dropout {
-			kept = append(kept, Feature{f.Row, f.Value / (1 - p.Dropout)})
+			kept = append(kept, Feature{Row: f.Row, Value: f.Value / (1 - p.Dropout)})
 		}
 	}
 	return kept

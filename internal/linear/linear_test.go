@@ -45,26 +45,26 @@ func TestMatrixSurvivesPackingAndExplainsItsScores(t *testing.T) {
 		var features []Feature
 		var positive float32
 		for r, row := range fit.Rows {
-			features = append(features, Feature{int32(r), 0.5})
+			features = append(features, Feature{Row: int32(r), Value: 0.5})
 			for _, w := range row {
 				if w.Column == 0 {
 					positive += 0.5 * max(0, w.Value)
 				}
 			}
 		}
-		var got Scores
+		var sum Sum
 		want := make([]float32, columns)
-		m.Add(&got, features)
+		sum.Add(&m, features[:1])
+		sum.Add(&m, features)
 		fit.Scores(want, features)
 		for c := range want {
-			if !near(got[c], want[c], 0.03) {
-				t.Fatalf("column %d is %v, want %v", c, got[c], want[c])
+			if !near(sum.Scores[c], want[c], 0.03) {
+				t.Fatalf("column %d is %v, want %v", c, sum.Scores[c], want[c])
 			}
 		}
-		var e Explainer
-		e.Want(0)
-		e.Explain(&m, &Vector{Features: features}, 0)
-		for _, c := range e.Explanations[0].Context {
+		sum.Want(0)
+		sum.Explain(0, 0)
+		for _, c := range sum.Explanation(0).Context {
 			positive -= c.Amount()
 		}
 		if !near(positive, 0, 0.03) {
@@ -108,8 +108,8 @@ func TestCellKeepsItsColumnAndThreeDigits(t *testing.T) {
 		if rapid.Bool().Draw(t, "negative") {
 			w.Value = -w.Value
 		}
-		if c := newCell(w); c.column() != int(w.Column) || !near(c.weight()/w.Value, 1, 0.001) {
-			t.Fatalf("%v became column %d with %v", w, c.column(), c.weight())
+		if c := newCell(w); c%MaxColumns != uint32(w.Column) || !near(math.Float32frombits(c)/w.Value, 1, 0.001) {
+			t.Fatalf("%v became column %d with %v", w, c%MaxColumns, math.Float32frombits(c))
 		}
 	})
 }

@@ -6,15 +6,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"runtime"
 	"slices"
+
+	"threatlinker/internal/kernel"
 )
 
 // A Feature is one input: a row of a Matrix, and its value.
-type Feature struct {
-	Row   int32
-	Value float32
-}
+type Feature = kernel.Feature
 
 // A Weight is what one row adds to one column.
 type Weight struct {
@@ -23,78 +21,43 @@ type Weight struct {
 }
 
 // MaxColumns is the most outputs that a Matrix can have.
-const MaxColumns = 1 << 13
+const MaxColumns = 1 << kernel.ColumnBits
 
 // Scores holds a value for each column. Its fixed size spares the inner loop a bounds check.
 type Scores [MaxColumns]float32
 
-// A cell is a weight as a float32, whose lowest bits are its column. That leaves it three
-// exact digits, and it needs no unpacking. Positive cells compare as their weights do.
-type cell int32
-
-func newCell(w Weight) cell {
-	return cell(math.Float32bits(w.Value))&^(MaxColumns-1) | cell(w.Column)
-}
-
-func (c cell) column() int     { return int(c & (MaxColumns - 1)) }
-func (c cell) weight() float32 { return math.Float32frombits(uint32(c)) }
+// newCell puts a weight's column into its lowest bits, which leaves it three exact digits.
+func newCell(w Weight) uint32 { return math.Float32bits(w.Value)&^(MaxColumns-1) | uint32(w.Column) }
 
 // leastWeight is the size below which a weight is left out.
 const leastWeight = 0.001
 
-// A Matrix maps features to scores. Each row holds only its non-zero weights, the largest first.
-type Matrix struct {
-	starts []uint32
-	cells  []cell
-}
+// A Matrix maps features to scores. Each row holds only its non-zero weights.
+type Matrix struct{ sparse kernel.Sparse }
 
 // NewMatrix packs rows of weights, each with distinct columns.
 func NewMatrix(rows [][]Weight) *Matrix {
-	m := &Matrix{starts: make([]uint32, 1, len(rows)+1)}
+	starts, cells := make([]uint32, 1, len(rows)+1), []uint32{}
 	for _, row := range rows {
-		start := len(m.cells)
+		start := len(cells)
 		for _, w := range row {
 			if max(w.Value, -w.Value) >= leastWeight {
-				m.cells = append(m.cells, newCell(w))
+				cells = append(cells, newCell(w))
 			}
 		}
-		slices.SortFunc(m.cells[start:], func(a, b cell) int { return cmp.Compare(b, a) })
-		m.starts = append(m.starts, uint32(len(m.cells)))
+		slices.SortFunc(cells[start:], func(a, b uint32) int { return cmp.Compare(a%MaxColumns, b%MaxColumns) })
+		starts = append(starts, uint32(len(cells)))
 	}
-	return m
+	return &Matrix{kernel.Sparse{Starts: starts, Cells: slices.Grow(cells, kernel.Slack)}}
 }
 
 // Rows returns the number of rows.
-func (m *Matrix) Rows() int { return len(m.starts) - 1 }
+func (m *Matrix) Rows() int { return len(m.sparse.Starts) - 1 }
 
-func (m *Matrix) row(i int32) []cell { return m.cells[m.starts[i]:m.starts[i+1]] }
-
-// Add adds the features' weights to the scores.
-func (m *Matrix) Add(scores *Scores, features []Feature) {
-	// Most rows are not in the processor's cache. A loop that does nothing else fetches them all at once.
-	var fetched cell
+// Prefetch starts to bring the features' rows from memory.
+func (m *Matrix) Prefetch(features []Feature) {
 	for _, f := range features {
-		if row := m.row(f.Row); len(row) > 0 {
-			fetched |= row[0] | row[len(row)/2] | row[len(row)-1]
-		}
-	}
-	runtime.KeepAlive(fetched)
-	for _, f := range features {
-		addRow(scores, m.row(f.Row), f.Value)
-	}
-}
-
-// addRow reads four scores before it writes any, which is faster, and right since a row has no column twice.
-func addRow(scores *Scores, row []cell, value float32) {
-	_ = scores[0]
-	for ; len(row) >= 4; row = row[4:] {
-		a, b, c, d := row[0], row[1], row[2], row[3]
-		sa, sb := scores[a.column()]+value*a.weight(), scores[b.column()]+value*b.weight()
-		sc, sd := scores[c.column()]+value*c.weight(), scores[d.column()]+value*d.weight()
-		scores[a.column()], scores[b.column()], scores[c.column()], scores[d.column()] = sa, sb, sc, sd
-	}
-	for _, c := range row {
-		scores[c.column()] += value * c.weight()
+		kernel.Prefetch(m.sparse.Cells[m.sparse.Starts[f.Row] : m.sparse.Starts[f.Row+1]+kernel.Slack])
 	}
 }
 
@@ -103,11 +66,8 @@ var errMatrix = errors.New("malformed matrix")
 // MarshalBinary writes the number of rows, where each starts, and the cells, as little-endian words.
 func (m *Matrix) MarshalBinary() ([]byte, error) {
 	data := binary.LittleEndian.AppendUint32(nil, uint32(m.Rows()))
-	for _, start := range m.starts {
-		data = binary.LittleEndian.AppendUint32(data, start)
-	}
-	for _, c := range m.cells {
-		data = binary.LittleEndian.AppendUint32(data, uint32(c))
+	for _, word := range slices.Concat(m.sparse.Starts, m.sparse.Cells) {
+		data = binary.LittleEndian.AppendUint32(data, word)
 	}
 	return data, nil
 }
@@ -118,15 +78,15 @@ func (m *Matrix) UnmarshalBinary(data []byte) error {
 		return errMatrix
 	}
 	split := 4 * (2 + int(binary.LittleEndian.Uint32(data)))
-	m.starts, m.cells = words[uint32](data[4:split]), words[cell](data[split:])
-	if !slices.IsSorted(m.starts) || int(m.starts[m.Rows()]) != len(m.cells) {
+	m.sparse = kernel.Sparse{Starts: words[uint32](data[4:split]), Cells: words[uint32](data[split:])}
+	if !slices.IsSorted(m.sparse.Starts) || int(m.sparse.Starts[m.Rows()]) != len(m.sparse.Cells) {
 		return errMatrix
 	}
 	return nil
 }
 
-func words[T ~uint32 | ~int32](data []byte) []T {
-	out := make([]T, len(data)/4)
+func words[T ~uint32](data []byte) []T {
+	out := make([]T, len(data)/4, len(data)/4+kernel.Slack)
 	for i := range out {
 		out[i] = T(binary.LittleEndian.Uint32(data[4*i:]))
 	}

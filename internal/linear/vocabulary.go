@@ -84,15 +84,19 @@ type Vector struct {
 	Terms    []text.Term
 }
 
+// Prefetch starts to bring from memory what Vectorize needs.
+func (v *Vocabulary) Prefetch(doc *text.Document) { v.index.Prefetch(doc.Terms) }
+
 // Vectorize sets vec to the document's known terms, weighted by rarity, at about unit length.
 func (v *Vocabulary) Vectorize(vec *Vector, doc *text.Document) {
-	vec.Features, vec.Terms = vec.Features[:0], vec.Terms[:0]
-	v.index.Fetch(doc.Terms)
+	features, terms, n := slices.Grow(vec.Features[:0], len(doc.Terms))[:len(doc.Terms)], append(vec.Terms[:0], doc.Terms...), 0
 	for _, term := range doc.Terms {
-		if row, ok := v.index.Get(term.Key); ok {
-			vec.Features, vec.Terms = append(vec.Features, Feature{Row: int32(row)}), append(vec.Terms, term)
+		row, known := v.index.Get(term.Key)
+		if features[n].Row, terms[n] = int32(row), term; known {
+			n++
 		}
 	}
+	vec.Features, vec.Terms = features[:n], terms[:n]
 	squares := float32(padding)
 	for i, f := range vec.Features {
 		w := v.weights[f.Row]

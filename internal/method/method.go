@@ -14,6 +14,11 @@ type Method interface {
 	Rank(ctx context.Context, queries []Query, top int) ([]Ranking, error)
 }
 
+// A Recycler is a Method that can reuse the memory of its rankings. Their evidence stays the caller's.
+type Recycler interface {
+	Recycle(rankings []Ranking)
+}
+
 // A Query is one vulnerability. Only Text is always there.
 type Query struct {
 	Text string

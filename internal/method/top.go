@@ -8,7 +8,7 @@ import (
 	"threatlinker/internal/kernel"
 )
 
-// groups is how many groups Top deals a long list into, and so the longest ranking that needs no sorting.
+// groups is how many groups Top deals a long list into, and the longest list that needs no sorting.
 const groups = kernel.Groups
 
 // Top returns the positions of the n highest scores, best first, and the earlier of equals first.
@@ -17,66 +17,51 @@ func Top(buf []int, scores []float32, n int) []int {
 	if n = min(n, len(scores)); n <= 0 {
 		return buf[:0]
 	}
-	var room [4 * groups]key
-	keys := room[:0]
-	if n <= groups && len(scores) >= 2*groups {
-		keys = appendContenders(keys, scores, n)
-	} else {
-		keys = appendKeys(keys, scores)
+	cpu, floor := kernel.Best(), floor(scores, n)
+	positions, count := cpu.Reaching(scores, floor)
+	if count > groups {
+		return sorted(buf[:0], scores, floor)[:n]
 	}
-	buf = buf[:0]
-	for _, k := range greatest(keys, n) {
-		buf = append(buf, k.position())
+	var contenders [groups]float32
+	for c, i := range positions[:count] {
+		contenders[c] = scores[i]
 	}
-	return buf
+	// Counting the greater scores needs no branches, which a sort would mispredict.
+	ranks, best, taken := cpu.Ranks(contenders, count), slices.Grow(buf[:0], count)[:count], uint64(0)
+	for c, rank := range ranks[:count] {
+		place := int(rank) + bits.TrailingZeros64(^taken>>(rank%groups))
+		best[place], taken = int(positions[c]), taken|1<<(place%64)
+	}
+	return best[:n]
 }
 
-// A key is a score and its position as one integer. Those can be ordered without branches, which scores would mispredict.
-type key uint64
-
-func newKey(score float32, position int) key {
-	raw := math.Float32bits(score)
-	return key(raw^(uint32(int32(raw)>>31)|1<<31))<<32 | key(^uint32(position))
+// floor returns a score that the n highest reach: the nth highest of the groups' maxima.
+func floor(scores []float32, n int) float32 {
+	if n > groups || len(scores) <= groups {
+		return float32(math.Inf(-1))
+	}
+	maxima := kernel.Best().Maxima(scores)
+	// Equal maxima share a rank, so the nth may have none of its own.
+	var byRank [groups]float32
+	var held uint64
+	for i, rank := range kernel.Best().Ranks(maxima, groups) {
+		byRank[rank], held = maxima[i], held|1<<rank
+	}
+	return byRank[bits.Len64(held&(1<<n-1))-1]
 }
 
-func (k key) position() int { return int(^uint32(k)) }
-
-func appendKeys(keys []key, scores []float32) []key {
+// sorted appends the positions of the scores that reach floor, best first.
+func sorted(positions []int, scores []float32, floor float32) []int {
+	// Integers that start with the scores sort faster than a function does.
+	keys := make([]uint64, 0, 4*groups)
 	for i, score := range scores {
-		keys = append(keys, newKey(score, i))
-	}
-	return keys
-}
-
-// appendContenders appends the scores that reach the nth highest of the groups' maxima, which the n highest of all must do.
-func appendContenders(keys []key, scores []float32, n int) []key {
-	cpu := kernel.Best()
-	maxima := cpu.Maxima(scores)
-	var room [groups]key
-	best := greatest(appendKeys(room[:0], maxima[:]), n)
-	floor := maxima[best[n-1].position()]
-	for first := 0; first < len(scores); first += groups {
-		for marks := cpu.Reaching(scores[first:], floor); marks != 0; marks &= marks - 1 {
-			i := first + bits.TrailingZeros32(marks)
-			keys = append(keys, newKey(scores[i], i))
+		if raw := math.Float32bits(score); !(score < floor) {
+			keys = append(keys, uint64(^(raw^(uint32(int32(raw)>>31)|1<<31)))<<32|uint64(i))
 		}
 	}
-	return keys
-}
-
-// greatest returns the n greatest keys in order, in the memory of keys.
-func greatest(keys []key, n int) []key {
-	if n > groups {
-		slices.Sort(keys)
-		slices.Reverse(keys)
-		return keys[:n]
+	slices.Sort(keys)
+	for _, key := range keys {
+		positions = append(positions, int(uint32(key)))
 	}
-	for i, k := range keys {
-		best := keys[:min(i, n)]
-		for j, old := range best {
-			best[j], k = max(old, k), min(old, k)
-		}
-		keys[i] = k
-	}
-	return keys[:min(n, len(keys))]
+	return positions
 }

@@ -21,14 +21,8 @@ func (p *Pass) Lookup(dst *Tensor, t Table, ids []int32) {
 	}
 }
 
-// A Share is a multiple of one row of a table.
-type Share struct {
-	Row   int32
-	Value float32
-}
-
 // Bags stores the sum of each bag's shares in a row of dst.
-func (p *Pass) Bags(dst *Tensor, t Table, bags [][]Share) {
+func (p *Pass) Bags(dst *Tensor, t Table, bags [][]kernel.Feature) {
 	p.overwrite(dst, len(bags), t.cols())
 	p.eachRow(len(bags), func(i int) {
 		clear(dst.Row(i))

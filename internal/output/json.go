@@ -11,8 +11,9 @@ import (
 )
 
 func writeJSONLines(w io.Writer, results Results, _ Options) error {
-	encoder := newEncoder(w)
-	for r, err := range results {
+	encoder, r := newEncoder(w), new(threatlinker.Result)
+	var err error
+	for *r, err = range results {
 		if err != nil {
 			return err
 		}
@@ -29,7 +30,8 @@ func writeJSON(w io.Writer, results Results, opts Options) error {
 		return err
 	}
 	list := newJSONList(w, `{"meta":`+string(meta)+`,"results":[`)
-	for r, err := range results {
+	r := new(threatlinker.Result)
+	for *r, err = range results {
 		if err != nil {
 			return err
 		}
@@ -48,19 +50,28 @@ func newEncoder(w io.Writer) *json.Encoder {
 	return encoder
 }
 
-// withoutNulls returns r with its nil lists made empty, which the encoder writes as [].
-func withoutNulls(r threatlinker.Result) *threatlinker.Result {
+// withoutNulls makes r's nil lists empty, which the encoder writes as [].
+func withoutNulls(r *threatlinker.Result) *threatlinker.Result {
 	r.Aliases, r.Assets = orEmpty(r.Aliases), orEmpty(r.Assets)
 	for _, list := range []*[]threatlinker.Link{&r.CAPEC, &r.CWE, &r.Techniques, &r.Tactics, &r.Threats} {
 		*list = orEmpty(*list)
-		if slices.ContainsFunc(*list, func(l threatlinker.Link) bool { return l.Evidence == nil }) {
+		if lacksEvidence(*list) {
 			*list = slices.Clone(*list) // the caller's links may be shared
 			for i := range *list {
 				(*list)[i].Evidence = orEmpty((*list)[i].Evidence)
 			}
 		}
 	}
-	return &r
+	return r
+}
+
+func lacksEvidence(links []threatlinker.Link) bool {
+	for i := range links {
+		if links[i].Evidence == nil {
+			return true
+		}
+	}
+	return false
 }
 
 func orEmpty[T any](list []T) []T {

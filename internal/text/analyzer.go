@@ -5,8 +5,6 @@ package text
 import (
 	"strings"
 	"sync/atomic"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/english"
@@ -34,20 +32,21 @@ const (
 	fnvOffset = 14695981039346656037
 	fnvPrime  = 1099511628211
 	cacheSize = 1 << 18
-	// Longer words are hashes and encoded payloads.
-	longestWord = 40
 )
 
 // An Analyzer splits texts into tokens. The zero value is ready, and is not safe for concurrent use.
-type Analyzer struct{ tokens []Token }
+type Analyzer struct {
+	scanner scanner
+	tokens  []Token
+}
 
-// A word is what analysis found. Its high bits are the rest of the hash that filed it in the cache.
-// Its low 32 are its stem, or 0 for a stop word, or else the place of its acronym.
-type word uint64
+// An analysis is what was found out about a word. Its high bits are the rest of the hash that filed it
+// in the cache. Its low 32 are its stem, or 0 for a stop word, or else the place of its acronym.
+type analysis uint64
 
 const (
-	acronymBit word = 1 << 32
-	hashBits        = ^word(1<<33 - 1)
+	acronymBit analysis = 1 << 32
+	hashBits            = ^analysis(1<<33 - 1)
 )
 
 // cache serves all Analyzers, since stemming is slow and most words recur.
@@ -55,108 +54,58 @@ var cache [cacheSize]atomic.Uint64
 
 // Tokens returns the tokens of a text. They are valid until the next call.
 func (a *Analyzer) Tokens(text string) []Token {
-	a.tokens = a.tokens[:0]
-	joined := false
-	for i := 0; i < len(text); {
-		if text[i] == ' ' || text[i] == '-' {
-			i++
-			continue
+	words := a.scanner.scan(text)
+	tokens, joined := a.tokens[:0], false
+	for i := range words {
+		w := &words[i]
+		slot := &cache[w.hash%cacheSize]
+		found := analysis(slot.Load())
+		if found&hashBits != analysis(w.hash)&hashBits {
+			found = analysis(w.hash)&hashBits | analyze(strings.ToLower(text[w.start:w.end]))
+			slot.Store(uint64(found))
 		}
-		end, hash, letters := scanWord(text, i)
+		joined = bit(joined)&^bit(w.parted) != 0
 		switch {
-		case end == i:
-			end, joined = a.symbol(text, i, joined)
-		case !letters || end-i > longestWord:
+		case found&acronymBit == 0:
+			// A stop word is written and then dropped, since a branch on it could not be predicted.
+			isStem := bit(Key(found) != 0)
+			tokens = append(tokens, Token{Key(found), w.start, w.end, joined})[:len(tokens)+isStem]
+			joined = bit(joined)|isStem != 0
+		case isExtension(text, int(w.start), int(w.end)):
 			joined = false
 		default:
-			joined = a.word(text, i, end, hash, joined)
-		}
-		i = end
-	}
-	return a.tokens
-}
-
-// scanWord finds the end of the run of letters and digits at i, and hashes it in lower case.
-func scanWord(text string, i int) (end int, hash uint64, letters bool) {
-	hash = fnvOffset
-	for i < len(text) {
-		c := text[i]
-		switch {
-		case (c|0x20)-'a' < 26:
-			hash, letters = (hash^uint64(c|0x20))*fnvPrime, true
-			i++
-		case c-'0' < 10:
-			hash = (hash ^ uint64(c)) * fnvPrime
-			i++
-		case c < utf8.RuneSelf:
-			return i, hash, letters
-		default:
-			r, size := utf8.DecodeRuneInString(text[i:])
-			if !unicode.IsLetter(r) {
-				return i, hash, letters
+			for _, key := range expansions()[uint32(found)] {
+				tokens, joined = append(tokens, Token{key, w.start, w.end, joined}), true
 			}
-			hash, letters = (hash^uint64(unicode.ToLower(r)))*fnvPrime, true
-			i += size
 		}
 	}
-	return i, hash, letters
+	a.tokens = tokens
+	return tokens
 }
 
-// word adds the tokens of a word, and reports whether the next token is joined to one.
-func (a *Analyzer) word(text string, start, end int, hash uint64, joined bool) bool {
-	slot := &cache[hash%cacheSize]
-	w := word(slot.Load())
-	if w&hashBits != word(hash)&hashBits {
-		w = word(hash)&hashBits | analyze(strings.ToLower(text[start:end]))
-		slot.Store(uint64(w))
+func bit(b bool) (n int) {
+	if b {
+		n = 1
 	}
-	switch {
-	case w&acronymBit != 0 && isExtension(text, start, end):
-		return false
-	case w&acronymBit != 0:
-		for _, key := range expansions()[uint32(w)] {
-			a.tokens = append(a.tokens, Token{key, int32(start), int32(end), joined})
-			joined = true
-		}
-	case Key(w) != 0:
-		a.tokens = append(a.tokens, Token{Key(w), int32(start), int32(end), joined})
-	default:
-		return joined
-	}
-	return true
+	return n
 }
 
-func analyze(lower string) word {
+func analyze(lower string) analysis {
+	if name := symbolAt(lower + "("); name != "" { // a word holds only the first three bytes of ".. ("
+		return analysis(hashOf(name))
+	}
 	if isStopWord(lower) || isVersion(lower) {
 		return 0
 	}
 	if i, ok := findAcronym(lower); ok {
-		return acronymBit | word(i)
+		return acronymBit | analysis(i)
 	}
-	return word(Stem(lower))
+	return analysis(Stem(lower))
 }
 
 // isExtension tells the end of parser.hpp from an attack's acronym, which starts a sentence only in capitals.
 func isExtension(text string, start, end int) bool {
 	return start > 0 && text[start-1] == '.' && text[start:end] == strings.ToLower(text[start:end])
-}
-
-// symbol passes over what is not a word. Dot-dot and percent escapes name attacks, so they become tokens.
-func (a *Analyzer) symbol(text string, i int, joined bool) (end int, stillJoined bool) {
-	rest, name, size := text[i:], "", 3
-	switch {
-	case strings.HasPrefix(rest, "../"), strings.HasPrefix(rest, `..\`), strings.HasPrefix(rest, ".. ("):
-		name = "../"
-	case strings.HasPrefix(rest, "%00"):
-		name = "%00"
-	case len(rest) > 2 && rest[0] == '%' && rest[1]-'0' < 10 && (rest[2]-'0' < 10 || (rest[2]|0x20)-'a' < 6):
-		name = "%xx"
-	default:
-		r, size := utf8.DecodeRuneInString(rest)
-		return i + size, joined && !strings.ContainsRune(".,;:!?", r)
-	}
-	a.tokens = append(a.tokens, Token{hashOf(name), int32(i), int32(i + size), joined})
-	return i + size, true
 }
 
 // Stem returns the key of a lower-case word.

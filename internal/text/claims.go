@@ -29,24 +29,42 @@ var (
 	negations = [...]Key{Stem("not"), Stem("no"), Stem("cannot"), Stem("unrelated")}
 	// A denial reaches to the end of its clause.
 	clauseEnd = regexp.MustCompile(`(?i)[.,;:!?](\s|$)|\n\n|\s(but|although|though|however|yet|while|because|since|so|and|which|that)\s`)
-	// traceLine matches a frame or the registers of a stack trace, and not its first line, which names the fault.
-	traceLine = regexp.MustCompile(`^[^G-Z_g-z]*T?[^G-Z_g-z]*[\w.]+\+0x|[0-9a-f]{16}|^[^a-z]*(Modules linked in|Hardware name|CPU:)`)
+	// traceLine matches a frame or the header of a stack trace, and not its first line, which names the fault.
+	traceLine = regexp.MustCompile(`^(?:[^G-Z_g-z]*T?[^G-Z_g-z]*[\w.]+\+0x|[^a-z]*(?:Modules linked in|Hardware name|CPU:))`)
 )
+
+func isNegation(t Token) bool {
+	return min(t.Key^negations[0], t.Key^negations[1], t.Key^negations[2], t.Key^negations[3]) == 0
+}
+
+// hasAddress finds 16 hexadecimal digits in a row, as in a dump of registers.
+func hasAddress(line string) bool {
+	run := 0
+	for _, c := range []byte(line) {
+		if run = (run + 1) * (bit(c-'0' < 10) | bit(c-'a' < 6)); run == 16 {
+			return true
+		}
+	}
+	return false
+}
 
 // claims drops the tokens of denials and stack traces.
 func claims(tokens []Token, text string) []Token {
 	hasTrace := strings.Contains(text, "+0x")
+	if !hasTrace && !slices.ContainsFunc(tokens, isNegation) {
+		return tokens
+	}
 	kept, skipTo, lineEnd := tokens[:0], 0, 0
 	for _, t := range tokens {
 		start := int(t.Start)
 		if hasTrace && start >= lineEnd {
 			line, _, _ := strings.Cut(text[start:], "\n")
 			lineEnd = start + len(line)
-			if len(line) < longestLine && traceLine.MatchString(line) {
+			if len(line) < longestLine && (hasAddress(line) || traceLine.MatchString(line)) {
 				skipTo = max(skipTo, lineEnd)
 			}
 		}
-		if start >= skipTo && slices.Contains(negations[:], t.Key) && isDenial(text, start) {
+		if start >= skipTo && isNegation(t) && isDenial(text, start) {
 			skipTo = len(text)
 			if end := clauseEnd.FindStringIndex(text[start:]); end != nil {
 				skipTo = start + end[0]

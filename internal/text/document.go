@@ -12,9 +12,8 @@ type Document struct {
 
 	analyzer Analyzer
 	index    Index
-	// lower is the text with its ASCII letters in lower case, once it is quoted. ascii says that it has no others.
+	// lower is the text with its ASCII letters in lower case, once it is quoted.
 	lower string
-	ascii bool
 }
 
 // A Term is a stem or a pair, with the positions of its first and last token.

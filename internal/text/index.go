@@ -2,7 +2,8 @@ package text
 
 import (
 	"math/bits"
-	"runtime"
+
+	"threatlinker/internal/kernel"
 )
 
 // An Index maps keys to small numbers. Keys are hashes already, which makes it
@@ -16,7 +17,8 @@ type slot struct {
 
 // Reset empties the index and makes room for n keys. No more may be added.
 func (x *Index) Reset(n int) {
-	size := 1 << bits.Len(uint(2*n))
+	// A key that finds its slot taken costs a mispredicted branch, so a small index is kept emptier.
+	size := 1 << bits.Len(uint(max(2*n, min(6*n, 1<<13))))
 	if size > cap(x.slots) {
 		x.slots = make([]slot, size)
 	}
@@ -27,7 +29,7 @@ func (x *Index) Reset(n int) {
 func (x *Index) find(key Key) *slot {
 	mask := len(x.slots) - 1
 	for i := int(key) & mask; ; i = (i + 1) & mask {
-		if s := &x.slots[i]; s.key == key || s.key == 0 {
+		if s := &x.slots[i]; min(s.key^key, s.key) == 0 { // one branch for a hit and a gap, which cannot be told ahead
 			return s
 		}
 	}
@@ -43,14 +45,11 @@ func (x *Index) Add(key Key, value int) bool {
 	return true
 }
 
-// Fetch brings the places of some terms into the processor's cache. In a large index,
-// that takes little longer for all of them at once than for one.
-func (x *Index) Fetch(terms []Term) {
-	var fetched Key
+// Prefetch starts to bring the places of some terms from memory.
+func (x *Index) Prefetch(terms []Term) {
 	for _, t := range terms {
-		fetched |= x.slots[int(t.Key)&(len(x.slots)-1)].key
+		kernel.Prefetch(x.slots[int(t.Key)&(len(x.slots)-1):][:1])
 	}
-	runtime.KeepAlive(fetched)
 }
 
 // Get returns a key's value.

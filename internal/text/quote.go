@@ -3,7 +3,6 @@ package text
 import (
 	"slices"
 	"strings"
-	"unicode/utf8"
 )
 
 // AppendQuotes appends the words of some terms as they stand in the text, in lower case.
@@ -28,19 +27,12 @@ func (d *Document) AppendQuotes(quotes []string, terms []Term) []string {
 	return quotes
 }
 
-// lowerCase returns a part of the text in lower case. A text gets dozens of quotes, so its ASCII letters are lowered once.
+// lowerCase returns a part of the text in lower case. A text gets dozens of quotes, which share one copy of it.
 func (d *Document) lowerCase(start, end int32) string {
 	if d.lower == "" {
-		lower, high := []byte(d.Text), byte(0)
-		for i, c := range lower {
-			if high |= c; c-'A' < 26 {
-				c += 'a' - 'A'
-			}
-			lower[i] = c
-		}
-		d.lower, d.ascii = string(lower), high < utf8.RuneSelf
+		d.lower = string(d.analyzer.scanner.lower[:len(d.Text)])
 	}
-	if d.ascii {
+	if d.analyzer.scanner.ascii {
 		return d.lower[start:end]
 	}
 	return strings.ToLower(d.lower[start:end])

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -136,6 +137,28 @@ func FuzzTokens(f *testing.F) {
 		}
 		if kept := claims(tokens, s); len(kept) > 0 && kept[0].Joined {
 			t.Fatal("the first claim is joined to nothing")
+		}
+	})
+}
+
+// FuzzScan holds the scanner's arithmetic on bytes against a regular expression.
+func FuzzScan(f *testing.F) {
+	for _, seed := range []string{"", "Az09@[`{/: x", "abcdefgh abcdefghijklmnop abcdefghijklmnopq", "12 a1 naïve İ\xff", "1234567890123456a ../%2f", strings.Repeat("a", 41)} {
+		f.Add(seed)
+	}
+	run := regexp.MustCompile(`(\.\.[/\\]|\.\. )\(?|%[0-9][0-9a-fA-F]|[\pL0-9]+`)
+	f.Fuzz(func(t *testing.T, s string) {
+		var got, want []string
+		for _, w := range new(scanner).scan(s) {
+			got = append(got, s[w.start:w.end])
+		}
+		for _, match := range run.FindAllString(s, -1) {
+			if match != ".. " && len(match) <= longestWord && strings.Trim(match, "0123456789") != "" {
+				want = append(want, strings.TrimSuffix(match, "("))
+			}
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
 		}
 	})
 }

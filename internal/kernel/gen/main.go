@@ -33,8 +33,12 @@ func main() {
 		}
 		t.combine("add", VADDPS)
 		t.combine("multiply", VMULPS)
-		t.addBytes()
+		t.sumBytes()
+		t.expand()
+		t.sift()
 		t.maxima()
+		t.ranks()
+		t.reaching()
 		t.addNorm()
 		t.gelu()
 		t.softmax()
@@ -48,9 +52,9 @@ func main() {
 		t.adam()
 		if !t.wide() {
 			t.transpose()
-			t.reaching()
 		}
 	}
+	prefetch()
 	Generate()
 }
 

@@ -81,56 +81,6 @@ func (t *target) combine(name string, op func(...Op)) {
 	finish()
 }
 
-func (t *target) addBytes() {
-	t.function("addBytes", "func(x []float32, y []byte, scale float32)")
-	scale, x, y, v := t.broadcast("scale", 0), base("x"), base("y"), t.v(1)
-	t.each("loop", func(i reg.Register) {
-		VPMOVSXBD(Mem{Base: y, Index: i, Scale: 1}, v)
-		VCVTDQ2PS(v, v)
-		VFMADD213PS(at(x, i), scale, v)
-		VMOVUPS(v, at(x, i))
-	})
-	finish()
-}
-
-// maxima holds a block of 32 in registers.
-func (t *target) maxima() {
-	t.function("maxima", "func(x []float32) (top [32]float32)")
-	x, n, size := base("x"), 32/t.lanes(), 4*t.lanes()
-	for v := range n {
-		VMOVUPS(Mem{Base: x, Disp: size * v}, t.v(v))
-	}
-	eachBlock("loop", 32, func(i reg.Register) {
-		for v := range n {
-			VMAXPS(at(x, i).Offset(size*v), t.v(v), t.v(v))
-		}
-	})
-	first, _ := Return("top").Index(0).Resolve()
-	top := GP64()
-	LEAQ(first.Addr, top)
-	for v := range n {
-		VMOVUPS(t.v(v), Mem{Base: top, Disp: size * v})
-	}
-	finish()
-}
-
-// reaching serves AVX-512 too, whose masks would gain nothing on 32 elements.
-func (t *target) reaching() {
-	t.function("reaching", "func(x []float32, floor float32) uint32")
-	const notLess = 5
-	floor, x, marks, bits := t.broadcast("floor", 0), base("x"), GP32(), GP32()
-	XORL(marks, marks)
-	for first := 0; first < 32; first += t.lanes() {
-		VMOVUPS(Mem{Base: x, Disp: 4 * first}, t.v(1))
-		VCMPPS(U8(notLess), floor, t.v(1), t.v(1))
-		VMOVMSKPS(t.v(1), bits)
-		SHLL(U8(first), bits)
-		ORL(bits, marks)
-	}
-	Store(marks, ReturnIndex(0))
-	finish()
-}
-
 func (t *target) addNorm() {
 	t.function("addNorm", "func(x, y, gain, bias []float32, epsilon float32)")
 	one := t.float(1)

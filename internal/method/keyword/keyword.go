@@ -19,9 +19,8 @@ type Scorer struct {
 	// names holds each pattern's name, and then the alternate terms.
 	names    []name
 	patterns int
-	// uses lists, for each stem in stems, the names that hold it.
-	stems text.Index
-	uses  [][]use
+	// uses lists, for each stem, the names that hold it.
+	uses *text.Lists[use]
 }
 
 type name struct {
@@ -43,11 +42,14 @@ type use struct {
 // NewScorer extracts the keywords of the patterns' names and alternate terms.
 func NewScorer(patterns []*catalog.Entry) *Scorer {
 	s := &Scorer{patterns: len(patterns)}
-	analyzer, count := new(text.Analyzer), 0
+	analyzer, uses := new(text.Analyzer), map[text.Key][]use{}
 	add := func(pattern int, terms ...string) {
 		for _, term := range terms {
 			keywords := extract(analyzer, term)
-			s.names, count = append(s.names, name{pattern, keywords}), count+len(keywords)
+			for _, k := range keywords {
+				uses[k.key] = append(uses[k.key], use{int32(len(s.names)), k.share})
+			}
+			s.names = append(s.names, name{pattern, keywords})
 		}
 	}
 	for i, p := range patterns {
@@ -56,17 +58,7 @@ func NewScorer(patterns []*catalog.Entry) *Scorer {
 	for i, p := range patterns {
 		add(i, p.AlternateTerms...)
 	}
-
-	s.stems.Reset(count)
-	for n, name := range s.names {
-		for _, k := range name.keywords {
-			if s.stems.Add(k.key, len(s.uses)) {
-				s.uses = append(s.uses, nil)
-			}
-			i, _ := s.stems.Get(k.key)
-			s.uses[i] = append(s.uses[i], use{int32(n), k.share})
-		}
-	}
+	s.uses = text.NewLists(uses)
 	return s
 }
 
@@ -108,18 +100,18 @@ func isFunctionWord(word string) bool {
 func (s *Scorer) Score(doc *text.Document, buf []float32) []float32 {
 	shares := slices.Grow(buf[:0], len(s.names))[:len(s.names)]
 	clear(shares)
-	for _, term := range doc.Stems {
-		if i, ok := s.stems.Get(term.Key); ok {
-			for _, u := range s.uses[i] {
-				if shares[u.name] += u.share; shares[u.name] > 0.9999 { // shares do not add up exactly
-					shares[u.name] = 1
-				}
+	for _, uses := range s.uses.Of(doc) {
+		for _, u := range uses {
+			if shares[u.name] += u.share; shares[u.name] > 0.9999 { // shares do not add up exactly
+				shares[u.name] = 1
 			}
 		}
 	}
 	for n := s.patterns; n < len(s.names); n++ {
-		best := &shares[s.names[n].pattern]
-		*best = max(*best, shares[n])
+		if shares[n] > 0 {
+			best := &shares[s.names[n].pattern]
+			*best = max(*best, shares[n])
+		}
 	}
 	return shares[:s.patterns]
 }

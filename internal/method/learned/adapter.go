@@ -96,16 +96,17 @@ func Offsets(offsets []float32, task model.Task, probabilities []float32, trust 
 // adapt corrects an answer's probabilities.
 func (r *Reader) adapt(ans *answer, a *adapter) {
 	r.AdapterFeatures(&ans.vector, a.Task)
-	if ans.scores == nil {
-		ans.scores, ans.explainer = new(linear.Scores), new(linear.Explainer)
+	if ans.sum == nil {
+		ans.sum = new(linear.Sum)
 	}
-	scores := Offsets(ans.scores[:0], a.Task, ans.probabilities, a.Trust)
-	sets := ans.scores[len(scores):][:len(a.Sets)]
+	scores := Offsets(ans.sum.Scores[:0], a.Task, ans.probabilities, a.Trust)
+	sets := ans.sum.Scores[len(scores):][:len(a.Sets)]
 	clear(sets)
 	for i, bias := range a.Bias {
-		ans.scores[i] += bias
+		ans.sum.Scores[i] += bias
 	}
-	a.Matrix.Add(ans.scores, ans.vector.Features)
+	ans.sum.Start(scores)
+	ans.sum.Add(a.Matrix, ans.vector.Features)
 	linear.Activate(scores, a.Task.Exclusive())
 	copy(ans.probabilities, scores)
 	if len(sets) == 0 {

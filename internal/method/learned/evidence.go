@@ -15,15 +15,16 @@ const (
 	quotedShare = 0.3
 	// routeFrom is the probability from which a weakness is named as a route.
 	routeFrom = 0.15
+	// quotesTogether is how many pieces of evidence share an allocation.
+	quotesTogether = 128
 )
 
-// evidence returns the words and the route behind the nth best entry of an answer.
-func (r *Reader) evidence(ans *answer, task model.Task, n int) []string {
-	entry := ans.best[n]
+// evidence returns the words and the route behind an entry of an answer.
+func (r *Reader) evidence(ans *answer, task model.Task, entry int) []string {
 	r.terms = r.terms[:0]
 	route := ""
 	if r.labelsOf(task).adapter != nil {
-		adapted := &ans.explainer.Explanations[n]
+		adapted := ans.sum.Explanation(entry)
 		r.terms = appendStrongest(r.terms, adapted, ans.vector.Terms)
 		if len(r.terms)+len(adapted.Context) > 0 || task == model.Tactics {
 			route = "via your labels"
@@ -32,12 +33,15 @@ func (r *Reader) evidence(ans *answer, task model.Task, n int) []string {
 	if task == model.CAPEC && r.fusion.matches.tight[entry] > 0 {
 		r.terms = append(r.terms, r.fusion.matches.spans[entry])
 	}
-	x := &r.explainer.Explanations[ans.explained+n]
+	x := r.sum.Explanation(r.column(task, entry))
 	r.terms = appendStrongest(r.terms, x, r.vector.Terms)
 	if route == "" {
 		route = r.route(task, entry, x.Context)
 	}
 
+	if cap(r.quotes)-len(r.quotes) <= len(r.terms) {
+		r.quotes = make([]string, 0, quotesTogether)
+	}
 	start := len(r.quotes)
 	r.quotes = append(r.doc.AppendQuotes(r.quotes, r.terms), route)
 	return slices.Clip(r.quotes[start:])
@@ -56,7 +60,7 @@ func appendStrongest(strongest []text.Term, x *linear.Explanation, terms []text.
 // route names the way from the text to an entry.
 func (r *Reader) route(task model.Task, entry int, context []linear.Contribution) string {
 	if task == model.CAPEC {
-		if w, _ := r.relatedWeakness(entry); w.Value >= routeFrom {
+		if w := r.fusion.support[entry].likeliest; w.Value >= routeFrom {
 			return r.weaknesses.routes[w.Row]
 		}
 	}

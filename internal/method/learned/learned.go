@@ -6,6 +6,7 @@ package learned
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -34,16 +35,16 @@ type Method struct {
 	// named finds a pattern by its name.
 	named map[string]int
 
-	readers sync.Pool
+	readers, rankings sync.Pool
 }
 
 // labels are the entries that one task chooses from.
 type labels struct {
 	entries  []*catalog.Entry
 	position map[string]int
-	// routes holds "via ID" for each entry.
-	routes  []string
-	adapter *adapter
+	// ids holds each entry's, and routes "via ID".
+	ids, routes []string
+	adapter     *adapter
 }
 
 // New returns the method for a model.
@@ -63,6 +64,7 @@ func New(m *model.Model) *Method {
 		me.named[strings.TrimSpace(p.Name)] = i
 	}
 	me.readers.New = func() any { return me.NewReader() }
+	me.rankings.New = func() any { return new([]method.Ranking) }
 	return me
 }
 
@@ -71,7 +73,7 @@ func newLabels(m *model.Model, task model.Task) labels {
 	l := labels{entries: entries, position: make(map[string]int, len(entries))}
 	for i, e := range entries {
 		l.position[e.ID] = i
-		l.routes = append(l.routes, "via "+e.ID)
+		l.ids, l.routes = append(l.ids, e.ID), append(l.routes, "via "+e.ID)
 	}
 	for _, a := range m.Adapters {
 		if a.Task == task {
@@ -85,13 +87,20 @@ func newLabels(m *model.Model, task model.Task) labels {
 func (m *Method) Rank(_ context.Context, queries []method.Query, top int) ([]method.Ranking, error) {
 	r := m.readers.Get().(*Reader)
 	defer m.readers.Put(r)
-	rankings := make([]method.Ranking, 0, len(queries))
-	for len(rankings) < len(queries) {
-		readings := r.prepare(queries[len(rankings):])
+	rankings := slices.Grow((*m.rankings.Get().(*[]method.Ranking))[:0], len(queries))[:len(queries)]
+	for done := 0; done < len(queries); {
+		readings := r.prepare(queries[done:])
 		for i := range readings {
 			r.read(&readings[i])
-			rankings = append(rankings, r.rank(top))
+			if i+1 < len(readings) {
+				m.model.Matrix.Prefetch(readings[i+1].vector.Features)
+			}
+			r.rank(&rankings[done], top)
+			done++
 		}
 	}
 	return rankings, nil
 }
+
+// Recycle implements method.Recycler.
+func (m *Method) Recycle(rankings []method.Ranking) { m.rankings.Put(&rankings) }

@@ -2,6 +2,7 @@ package learned
 
 import (
 	"math"
+	"slices"
 
 	"threatlinker/internal/kernel"
 	"threatlinker/internal/linear"
@@ -20,15 +21,20 @@ const usualLog, logScale = -4.5, 3
 // Lean moves a fusion's scores a share of the way to the classifier's own.
 func Lean(fusion *linear.Network, share float32) { fusion.Lean(signalLogLabelled, logScale, share) }
 
-// A patternTree holds what the catalog says about the patterns, by position.
-type patternTree struct {
+// A node holds what the catalog says about a pattern. Its relatives are given by position.
+type node struct {
+	// The signals that do not depend on the text.
+	meta, detailed, examples float32
 	// parent is -1 at the top.
-	parent   []int
-	children [][]int
-	// weaknesses lists those that CAPEC relates to each pattern, with a share that falls as more patterns have them.
-	weaknesses [][]linear.Feature
-	// fixed holds the signals that do not depend on the text.
-	fixed []linear.Signals
+	parent   int32
+	children []int32
+}
+
+// A patternTree holds the patterns' nodes.
+type patternTree struct {
+	nodes []node
+	// related lists the patterns that CAPEC relates to each weakness.
+	related [][]int32
 }
 
 // The signals of a candidate. Each is scaled to about [0, 1].
@@ -52,34 +58,27 @@ const (
 )
 
 func (m *Method) newPatternTree() patternTree {
-	n := len(m.patterns.entries)
-	t := patternTree{make([]int, n), make([][]int, n), make([][]linear.Feature, n), make([]linear.Signals, n)}
-	related := map[string]float64{}
-	for _, p := range m.patterns.entries {
-		for _, id := range p.Weaknesses {
-			related[id]++
-		}
-	}
+	t := patternTree{make([]node, len(m.patterns.entries)), make([][]int32, len(m.weaknesses.entries))}
 	for i, p := range m.patterns.entries {
-		t.parent[i] = -1
+		n := &t.nodes[i]
+		n.parent, n.examples = -1, float32(math.Log1p(float64(m.model.Examples[i])))/3
 		for _, id := range p.Parents {
 			if parent, ok := m.patterns.position[id]; ok {
-				t.parent[i], t.children[parent] = parent, append(t.children[parent], i)
+				n.parent, t.nodes[parent].children = int32(parent), append(t.nodes[parent].children, int32(i))
 				break
 			}
 		}
 		for _, id := range p.Weaknesses {
 			if w, ok := m.weaknesses.position[id]; ok {
-				t.weaknesses[i] = append(t.weaknesses[i], linear.Feature{Row: int32(w), Value: float32(1 / math.Sqrt(related[id]))})
+				t.related[w] = append(t.related[w], int32(i))
 			}
 		}
 		switch p.Abstraction {
 		case "Meta":
-			t.fixed[i][signalMeta] = 1
+			n.meta = 1
 		case "Detailed":
-			t.fixed[i][signalDetailed] = 1
+			n.detailed = 1
 		}
-		t.fixed[i][signalExamples] = float32(math.Log1p(float64(m.model.Examples[i]))) / 3
 	}
 	return t
 }
@@ -91,6 +90,30 @@ type fusion struct {
 	chosen                  []int
 	signals                 []linear.Signals
 	chooser                 *linear.Chooser
+	support                 []support
+}
+
+// A support is what the likely weaknesses say for a pattern.
+type support struct {
+	total float32
+	// likeliest is the likeliest of those that CAPEC relates to it.
+	likeliest linear.Feature
+}
+
+// findSupport carries each likely weakness to its patterns, with a share that falls as more patterns have it.
+func (r *Reader) findSupport() []support {
+	all := slices.Grow(r.fusion.support[:0], len(r.tree.nodes))[:len(r.tree.nodes)]
+	clear(all)
+	for _, w := range r.likely {
+		p, related := r.likelihoods[w], r.tree.related[w]
+		share := p * float32(1/math.Sqrt(float64(len(related))))
+		for _, i := range related {
+			if all[i].total += share; p > all[i].likeliest.Value {
+				all[i].likeliest = linear.Feature{Row: int32(w), Value: p}
+			}
+		}
+	}
+	return all
 }
 
 // Candidates returns the likeliest patterns by a rough score, and their signals. Call it once for each Read.
@@ -98,8 +121,9 @@ func (r *Reader) Candidates() ([]int, []linear.Signals) {
 	f, cpu := &r.fusion, kernel.Best()
 	f.keywords = r.keywords.Score(&r.doc, f.keywords)
 	r.phrases.find(&f.matches, &r.doc)
+	f.support = r.findSupport()
 
-	labelled, prose, wording := r.layout.Labelled.Of(&r.scores), r.layout.Prose.Of(&r.scores), r.layout.Wording.Of(&r.scores)
+	labelled, prose, wording := r.layout.Labelled.Of(&r.sum.Scores), r.layout.Prose.Of(&r.sum.Scores), r.layout.Wording.Of(&r.sum.Scores)
 	f.rough = append(f.rough[:0], labelled...)
 	cpu.Mix(f.rough, prose, 1, cosineScale/2.0, 0)
 	cpu.Mix(f.rough, wording, 1, cosineScale, 0)
@@ -108,10 +132,12 @@ func (r *Reader) Candidates() ([]int, []linear.Signals) {
 	f.chosen = method.Top(f.chosen, f.rough, candidates)
 
 	var bestWording float32
-	f.signals = f.signals[:0]
+	f.signals = slices.Grow(f.signals[:0], len(f.chosen))[:len(f.chosen)]
+	clear(f.signals)
 	for c, i := range f.chosen {
-		f.signals, bestWording = append(f.signals, r.tree.fixed[i]), max(bestWording, wording[i])
-		f.signals[c][signalLogLabelled] = labelled[i]
+		n, s := &r.tree.nodes[i], &f.signals[c]
+		s[signalMeta], s[signalDetailed], s[signalExamples], s[signalLogLabelled] = n.meta, n.detailed, n.examples, labelled[i]
+		bestWording = max(bestWording, wording[i])
 	}
 	linear.Softmax(labelled)
 	// One logarithm turns all scores into logarithms of probabilities.
@@ -124,33 +150,21 @@ func (r *Reader) Candidates() ([]int, []linear.Signals) {
 		s[signalLag] = (f.rough[i] - f.rough[f.chosen[0]]) / 5
 		s[signalKeyword] = f.keywords[i]
 		s[signalTightPhrase], s[signalLoosePhrase] = 1.5*f.matches.tight[i], 1.5*f.matches.loose[i]
-		_, support := r.relatedWeakness(i)
-		s[signalWeakness] = 3 * support
-		s[signalChildren] = 2 * sum(labelled, r.tree.children[i])
-		if parent := r.tree.parent[i]; parent >= 0 {
+		s[signalWeakness] = 3 * f.support[i].total
+		s[signalChildren] = 2 * sum(labelled, r.tree.nodes[i].children)
+		if parent := r.tree.nodes[i].parent; parent >= 0 {
 			s[signalParent] = 2 * labelled[parent]
-			s[signalSiblings] = 2 * (sum(labelled, r.tree.children[parent]) - labelled[i])
+			s[signalSiblings] = 2 * (sum(labelled, r.tree.nodes[parent].children) - labelled[i])
 		}
 	}
 	return f.chosen, f.signals
 }
 
-func sum(values []float32, at []int) (total float32) {
+func sum(values []float32, at []int32) (total float32) {
 	for _, i := range at {
 		total += values[i]
 	}
 	return total
-}
-
-// relatedWeakness returns the likeliest weakness that CAPEC relates to a pattern, and the support of them all.
-func (r *Reader) relatedWeakness(pattern int) (best linear.Feature, support float32) {
-	for _, w := range r.tree.weaknesses[pattern] {
-		p := r.likelihoods[w.Row]
-		if support += p * w.Value; p > best.Value {
-			best = linear.Feature{Row: w.Row, Value: p}
-		}
-	}
-	return best, support
 }
 
 // patternProbabilities sets out for the top likeliest patterns, and returns their positions, best first.

@@ -15,14 +15,19 @@ const fullPhrase = 20
 // A phraseBook finds the patterns' phrases, names and alternate terms in a text.
 type phraseBook struct {
 	// byRarest files each phrase under its rarest stem, so that few are tried.
-	byRarest text.Index
-	lists    [][]phrase
+	byRarest *text.Lists[lead]
+	phrases  []phrase
+}
+
+// A lead is a phrase's position, with its second rarest stem, which rules out most texts.
+type lead struct {
+	phrase int32
+	second text.Key
 }
 
 type phrase struct {
-	// keys holds its stems, the rarest first. The second rules out most texts, and is kept at hand.
+	// keys holds its stems, the rarest first.
 	keys    []text.Key
-	second  text.Key
 	pattern int32
 	// weight is how distinctive the phrase is, up to 1.
 	weight float32
@@ -40,49 +45,38 @@ func newMatches(patterns int) matches {
 }
 
 func newPhraseBook(m *model.Model, patterns []*catalog.Entry) *phraseBook {
-	b, count := &phraseBook{}, 0
-	for i, p := range patterns {
-		count += len(m.Phrases[i]) + 1 + len(p.AlternateTerms)
-	}
-	b.byRarest.Reset(count)
-	analyzer := new(text.Analyzer)
-	for i, p := range patterns {
-		for _, words := range slices.Concat(m.Phrases[i], []string{p.Name}, p.AlternateTerms) {
-			b.add(m, i, analyzer.Tokens(words))
+	b, analyzer, leads := new(phraseBook), new(text.Analyzer), map[text.Key][]lead{}
+	for i, pattern := range patterns {
+		for _, words := range slices.Concat(m.Phrases[i], []string{pattern.Name}, pattern.AlternateTerms) {
+			if p := newPhrase(m, i, analyzer.Tokens(words)); len(p.keys) > 0 {
+				leads[p.keys[0]] = append(leads[p.keys[0]], lead{int32(len(b.phrases)), p.keys[min(1, len(p.keys)-1)]})
+				b.phrases = append(b.phrases, p)
+			}
 		}
 	}
+	b.byRarest = text.NewLists(leads)
 	return b
 }
 
-func (b *phraseBook) add(m *model.Model, pattern int, tokens []text.Token) {
+func newPhrase(m *model.Model, pattern int, tokens []text.Token) phrase {
 	p := phrase{pattern: int32(pattern)}
 	for _, t := range tokens {
 		if !slices.Contains(p.keys, t.Key) {
 			p.keys, p.weight = append(p.keys, t.Key), min(1, p.weight+m.Vocabulary.Rarity(t.Key)/fullPhrase)
 		}
 	}
-	if len(p.keys) == 0 {
-		return
-	}
 	slices.SortStableFunc(p.keys, func(a, b text.Key) int { return cmp.Compare(m.Vocabulary.Rarity(b), m.Vocabulary.Rarity(a)) })
-	p.second = p.keys[min(1, len(p.keys)-1)]
-	if b.byRarest.Add(p.keys[0], len(b.lists)) {
-		b.lists = append(b.lists, nil)
-	}
-	i, _ := b.byRarest.Get(p.keys[0])
-	b.lists[i] = append(b.lists[i], p)
+	return p
 }
 
 // find sets each pattern's match.
 func (b *phraseBook) find(m *matches, doc *text.Document) {
 	clear(m.loose)
 	clear(m.tight)
-	for _, stem := range doc.Stems {
-		if i, ok := b.byRarest.Get(stem.Key); ok {
-			for j := range b.lists[i] {
-				if p := &b.lists[i][j]; doc.Has(p.second) {
-					p.try(m, doc, stem.First)
-				}
+	for stem, leads := range b.byRarest.Of(doc) {
+		for _, l := range leads {
+			if doc.Has(l.second) {
+				b.phrases[l.phrase].try(m, doc, stem.First)
 			}
 		}
 	}

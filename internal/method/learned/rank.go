@@ -18,13 +18,10 @@ const (
 type answer struct {
 	probabilities []float32
 	best          []int
-	// explained is the place of best[0] among the explanations.
-	explained int
 
 	// These serve the task's adapter.
-	vector    linear.Vector
-	scores    *linear.Scores
-	explainer *linear.Explainer
+	vector linear.Vector
+	sum    *linear.Sum
 }
 
 func (m *Method) labelsOf(task model.Task) *labels {
@@ -40,32 +37,20 @@ func (m *Method) labelsOf(task model.Task) *labels {
 	}
 }
 
-// rank returns the answers to the query that was last read.
-func (r *Reader) rank(top int) method.Ranking {
+// rank sets a ranking, in its old memory, to the answers to the query that was last read.
+func (r *Reader) rank(ranking *method.Ranking, top int) {
 	patterns, weaknesses, techniques, tactics := &r.answers[0], &r.answers[1], &r.answers[2], &r.answers[3]
-	r.explainer.Reset()
 	r.choose(patterns, model.CAPEC, top)
 	r.choose(weaknesses, model.CWE, top)
 	r.choose(techniques, model.Techniques, top)
 	if r.tactics.adapter != nil {
 		r.chooseTactics(tactics)
 	}
-	r.explainer.Explain(r.model.Matrix, &r.vector, leastEvidence)
+	r.sum.Explain(len(r.vector.Terms), leastEvidence)
 
-	// One allocation holds all links of a ranking, and another their evidence.
-	links := make([]method.Scored, 0, len(patterns.best)+len(weaknesses.best)+len(techniques.best)+len(tactics.best))
-	r.quotes = make([]string, 0, 4*cap(links))
-	list := func(ans *answer, task model.Task) []method.Scored {
-		start := len(links)
-		links = r.appendLinks(links, ans, task)
-		return slices.Clip(links[start:])
-	}
-	ranking := method.Ranking{
-		CAPEC: list(patterns, model.CAPEC), CWE: list(weaknesses, model.CWE),
-		Techniques: list(techniques, model.Techniques), Tactics: list(tactics, model.Tactics),
-	}
+	ranking.CAPEC, ranking.CWE = r.links(ranking.CAPEC, patterns, model.CAPEC), r.links(ranking.CWE, weaknesses, model.CWE)
+	ranking.Techniques, ranking.Tactics = r.links(ranking.Techniques, techniques, model.Techniques), r.links(ranking.Tactics, tactics, model.Tactics)
 	ranking.Vague = first(ranking.CAPEC) < vaguePattern && first(ranking.CWE) < vagueWeakness && first(ranking.Techniques) < vagueTechnique
-	return ranking
 }
 
 func first(links []method.Scored) float64 {
@@ -75,7 +60,7 @@ func first(links []method.Scored) float64 {
 	return links[0].Score
 }
 
-// choose finds the top entries of a task, and asks the explainer for what lies behind them.
+// choose finds the top entries of a task, and asks for what lies behind them.
 func (r *Reader) choose(ans *answer, task model.Task, top int) {
 	l := r.labelsOf(task)
 	ans.probabilities = slices.Grow(ans.probabilities[:0], len(l.entries))[:len(l.entries)]
@@ -87,18 +72,22 @@ func (r *Reader) choose(ans *answer, task model.Task, top int) {
 		ans.best = method.Top(ans.best, ans.probabilities, top)
 	}
 
-	ans.explained = len(r.explainer.Explanations)
 	for _, i := range ans.best {
-		switch {
-		case task == model.CAPEC:
-			r.explainer.Want(r.layout.Labelled.Start + i)
-		case task == model.CWE:
-			r.explainer.Want(r.layout.CWE.Start + i)
-		case task == model.Techniques && r.learntAt[i] != nil:
-			r.explainer.Want(r.learntAt[i].column)
-		default:
-			r.explainer.Want(linear.MaxColumns - 1) // a column without weights
-		}
+		r.sum.Want(r.column(task, i))
+	}
+}
+
+// column returns the one whose weights speak for an entry.
+func (m *Method) column(task model.Task, entry int) int {
+	switch {
+	case task == model.CAPEC:
+		return m.layout.Labelled.Start + entry
+	case task == model.CWE:
+		return m.layout.CWE.Start + entry
+	case task == model.Techniques && m.learntAt[entry] != nil:
+		return m.learntAt[entry].column
+	default:
+		return linear.MaxColumns - 1 // a column without weights
 	}
 }
 
@@ -109,24 +98,25 @@ func (r *Reader) chooseTactics(ans *answer) {
 	ans.best = slices.DeleteFunc(ans.best, func(i int) bool { return i != likeliest && ans.probabilities[i] < r.tactics.adapter.Thresholds[i] })
 }
 
-func (r *Reader) appendLinks(links []method.Scored, ans *answer, task model.Task) []method.Scored {
+// links returns an answer's entries, in the memory of links.
+func (r *Reader) links(links []method.Scored, ans *answer, task model.Task) []method.Scored {
 	l := r.labelsOf(task)
 	if l.adapter != nil {
-		ans.explainer.Reset()
 		for _, i := range ans.best {
-			ans.explainer.Want(i)
+			ans.sum.Want(i)
 		}
-		ans.explainer.Explain(l.adapter.Matrix, &ans.vector, leastEvidence)
+		ans.sum.Explain(len(ans.vector.Terms), leastEvidence)
 	}
+	links = slices.Grow(links[:0], len(ans.best))[:len(ans.best)]
 	for n, i := range ans.best {
-		link := method.Scored{ID: l.entries[i].ID, Score: float64(ans.probabilities[i]), Evidence: r.evidence(ans, task, n)}
+		link := &links[n]
+		link.ID, link.Score, link.Evidence = l.ids[i], float64(ans.probabilities[i]), r.evidence(ans, task, i)
 		if task == model.Techniques {
 			link.Role = r.role(i)
 			if l.adapter != nil {
 				link.Role = cmp.Or(l.adapter.Roles[i], link.Role)
 			}
 		}
-		links = append(links, link)
 	}
 	return links
 }

@@ -32,8 +32,8 @@ type Reader struct {
 	readings [together]reading
 	pass     dense.Pass
 
-	scores linear.Scores
-	gate   float32
+	sum  linear.Sum
+	gate float32
 	// likeliest holds the best predicted weaknesses.
 	likeliest []int
 	// likely lists the weaknesses in the context. Likelihoods holds their probabilities, and 0 for all others.
@@ -43,7 +43,6 @@ type Reader struct {
 	fusion     fusion
 	logits     []float32
 	answers    [4]answer
-	explainer  linear.Explainer
 	everything []int
 	terms      []text.Term
 	quotes     []string
@@ -59,15 +58,15 @@ func (r *Reader) Read(q *method.Query) { r.read(&r.prepare([]method.Query{*q})[0
 
 func (r *Reader) read(g *reading) {
 	r.reading = g
-	copy(r.scores[:], r.model.Bias)
-	r.model.Matrix.Add(&r.scores, r.vector.Features)
-	r.gate = linear.Sigmoid(r.scores[r.layout.Gate.Start] + GateOffset)
+	r.sum.Start(r.model.Bias)
+	r.sum.Add(r.model.Matrix, r.vector.Features)
+	r.gate = linear.Sigmoid(r.sum.Scores[r.layout.Gate.Start] + GateOffset)
 
 	r.addWeaknesses()
 	r.addFacts()
-	r.model.Matrix.Add(&r.scores, r.context())
-	r.blend(r.layout.Labelled.Of(&r.scores), r.layout.PatternOutputs, r.model.Shares.Patterns)
-	r.favourNamed(r.layout.Labelled.Of(&r.scores))
+	r.sum.Add(r.model.Matrix, r.vector.Features)
+	r.blend(r.layout.Labelled.Of(&r.sum.Scores), r.layout.PatternOutputs, r.model.Shares.Patterns)
+	r.favourNamed(r.layout.Labelled.Of(&r.sum.Scores))
 }
 
 // Features returns the features of the terms and the context. They are valid until the next Read.
@@ -76,7 +75,7 @@ func (r *Reader) Features() []linear.Feature { return r.vector.Features }
 func (r *Reader) context() []linear.Feature { return r.vector.Features[len(r.vector.Terms):] }
 
 func (r *Reader) addWeaknesses() {
-	predicted := r.layout.CWE.Of(&r.scores)
+	predicted := r.layout.CWE.Of(&r.sum.Scores)
 	r.blend(predicted, r.layout.CWEOutputs, r.model.Shares.CWE)
 	linear.Softmax(predicted)
 
@@ -116,7 +115,7 @@ func (r *Reader) addLikely(weakness int, p float32) {
 
 func (r *Reader) addFacts() {
 	rating := &r.query.CVSS
-	for i, score := range r.layout.Facts.Of(&r.scores) {
+	for i, score := range r.layout.Facts.Of(&r.sum.Scores) {
 		p := linear.Sigmoid(score)
 		if fact := &model.Facts[i]; fact.Settles(rating) {
 			p *= 1 - statedFact
@@ -149,7 +148,7 @@ func (r *Reader) predict(best []int, out []float32, task model.Task, top int) []
 	case model.Techniques:
 		return r.techniqueProbabilities(best, out, top)
 	case model.CWE:
-		predicted := r.layout.CWE.Of(&r.scores)
+		predicted := r.layout.CWE.Of(&r.sum.Scores)
 		if top <= len(r.likeliest) {
 			best = append(best[:0], r.likeliest[:top]...)
 		} else {

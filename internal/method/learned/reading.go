@@ -26,6 +26,7 @@ type reading struct {
 }
 
 // prepare returns the readings of the first few queries. They are valid until the next call.
+// The model does not fit the processor's cache, so each step starts to fetch what the next needs.
 func (r *Reader) prepare(queries []method.Query) []reading {
 	n := 1
 	for n < min(together, len(queries)) && len(queries[n].Text) <= longText {
@@ -37,9 +38,16 @@ func (r *Reader) prepare(queries []method.Query) []reading {
 		g := &readings[i]
 		g.query = &queries[i]
 		g.doc.ReadClaims(g.query.Text)
-		r.model.Vocabulary.Vectorize(&g.vector, &g.doc)
-		features[i] = g.vector.Features
+		r.model.Vocabulary.Prefetch(&g.doc)
 	}
+	for i := range readings {
+		g := &readings[i]
+		r.model.Vocabulary.Vectorize(&g.vector, &g.doc)
+		if features[i] = g.vector.Features; r.network != nil {
+			r.network.Prefetch(features[i])
+		}
+	}
+	r.model.Matrix.Prefetch(features[0])
 	if r.network != nil {
 		r.network.Run(&r.pass, features[:len(readings)])
 		for i := range readings {

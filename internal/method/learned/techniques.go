@@ -37,15 +37,15 @@ func (m *Method) placeTechniques() {
 func (r *Reader) techniqueProbabilities(best []int, out []float32, top int) []int {
 	r.logits = r.logits[:0]
 	for i := range r.learnt {
-		r.logits = append(r.logits, r.scores[r.learnt[i].column])
+		r.logits = append(r.logits, r.sum.Scores[r.learnt[i].column])
 	}
 	r.blend(r.logits, r.layout.TechniqueOutputs, r.model.Shares.Techniques)
 	best = method.Top(best, r.logits, top)
 	for rank, i := range best {
 		t := &r.learnt[i]
 		p, position := linear.Sigmoid(r.logits[i]), t.position
-		if subs := r.scores[t.column+1:][:len(t.subs)]; len(subs) > 0 {
-			if sub := largest(subs); linear.Sigmoid(subs[sub]) > subShare*linear.Sigmoid(r.scores[t.column]) {
+		if subs := r.sum.Scores[t.column+1:][:len(t.subs)]; len(subs) > 0 {
+			if sub := largest(subs); linear.Sigmoid(subs[sub]) > subShare*linear.Sigmoid(r.sum.Scores[t.column]) {
 				position = t.subs[sub]
 			}
 		}
@@ -60,7 +60,7 @@ func (r *Reader) role(position int) string {
 	if t == nil || len(t.roles) == 0 {
 		return ""
 	}
-	return t.roles[largest(r.scores[t.column+1+len(t.subs):][:len(t.roles)])]
+	return t.roles[largest(r.sum.Scores[t.column+1+len(t.subs):][:len(t.roles)])]
 }
 
 func largest(values []float32) (at int) {
