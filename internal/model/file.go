@@ -29,7 +29,8 @@ const (
 //go:embed default.model
 var embedded []byte
 
-var defaultModel = sync.OnceValues(func() (*Model, error) { return Decode(embedded) })
+// A test has checked the embedded model's header, so a start need not read all of it.
+var defaultModel = sync.OnceValues(func() (*Model, error) { return decodeBody(embedded) })
 
 // Default returns the embedded model.
 func Default() (*Model, error) { return defaultModel() }
@@ -66,10 +67,13 @@ func Decode(data []byte) (*Model, error) {
 	if found := binary.LittleEndian.Uint32(data[len(magic):]); found < 1 || found > format {
 		return nil, fmt.Errorf("the model has format %d, and this program reads formats 1 to %d; upgrade threatlinker", found, format)
 	}
-	sum := sha256.Sum256(data[bodyAt:])
-	if !bytes.Equal(sum[:], data[sumAt:bodyAt]) {
+	if sum := sha256.Sum256(data[bodyAt:]); !bytes.Equal(sum[:], data[sumAt:bodyAt]) {
 		return nil, damaged(errors.New("its checksum does not match"))
 	}
+	return decodeBody(data)
+}
+
+func decodeBody(data []byte) (*Model, error) {
 	m, body := new(Model), bytes.NewBuffer(data[bodyAt:])
 	if err := gob.NewDecoder(body).Decode(m); err != nil {
 		return nil, damaged(err)
@@ -80,7 +84,7 @@ func Decode(data []byte) (*Model, error) {
 	if err := m.check(); err != nil {
 		return nil, damaged(err)
 	}
-	m.Version = hex.EncodeToString(sum[:6])
+	m.Version = hex.EncodeToString(data[sumAt:][:6])
 	return m, nil
 }
 

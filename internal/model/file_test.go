@@ -9,7 +9,7 @@ import (
 )
 
 func TestDefaultSurvivesEncoding(t *testing.T) {
-	m, err := Default()
+	m, err := Decode(embedded) // which, unlike Default, tests the header
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -115,8 +115,9 @@ func (r *Reader) addLikely(weakness int, p float32) {
 
 func (r *Reader) addFacts() {
 	rating := &r.query.CVSS
-	for i, score := range r.layout.Facts.Of(&r.sum.Scores) {
-		p := linear.Sigmoid(score)
+	predicted := r.layout.Facts.Of(&r.sum.Scores)
+	linear.Activate(predicted, false)
+	for i, p := range predicted {
 		if fact := &model.Facts[i]; fact.Settles(rating) {
 			p *= 1 - statedFact
 			if fact.Holds(rating) {
