@@ -109,8 +109,11 @@ func (r *Run) read(ctx context.Context, yield func(threatlinker.Vulnerability) b
 		}
 	}
 	r.idle = stream
+	var ahead lookahead
+	defer ahead.wait()
 	for i, in := range r.inputs {
 		mayStream = false
+		ahead.path = in.path
 		for record, err := range in.records {
 			if err = cmp.Or(flushErr, err, ctx.Err()); err != nil {
 				return err
@@ -119,7 +122,10 @@ func (r *Run) read(ctx context.Context, yield func(threatlinker.Vulnerability) b
 				return err
 			}
 			large, lastFeed := held.size > streamAfter, i == len(r.inputs)-1 && !record.listed
-			hasAssets = hasAssets || len(record.Assets) > 0 || large && lastFeed && record.ownLine && mayNameAssets(in.path)
+			if hasAssets = hasAssets || len(record.Assets) > 0; !hasAssets && lastFeed && record.ownLine && held.size > streamAfter/8 {
+				ahead.start()
+				hasAssets = large && ahead.wait()
+			}
 			if mayStream = lastFeed && !hasAssets; streaming || large {
 				stream()
 			}

@@ -36,6 +36,30 @@ func (r idleReader) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
+// A lookahead runs mayNameAssets while the file's first records are read.
+type lookahead struct {
+	path  string
+	done  chan struct{}
+	found bool
+}
+
+func (l *lookahead) start() {
+	if l.done == nil {
+		l.done = make(chan struct{})
+		go func() {
+			defer close(l.done)
+			l.found = mayNameAssets(l.path)
+		}()
+	}
+}
+
+func (l *lookahead) wait() (found bool) {
+	if l.done != nil {
+		<-l.done
+	}
+	return l.found
+}
+
 // mayNameAssets looks ahead through a file of JSON Lines, which costs little beside linking it.
 // It is false for what cannot be read twice, such as a named pipe.
 func mayNameAssets(path string) bool {
