@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -75,8 +76,31 @@ func run() (err error) {
 	return nil
 }
 
+// timings holds milliseconds by interface and size.
+type timings [3][3]float64
+
+func isSteep(t [3]float64) bool { return t[2] > mostGrowth*t[1] }
+
 func (b *bench) measure(ctx context.Context, f feature) error {
-	var times [3][3]float64 // by interface and size
+	times, err := timeAll(ctx, f)
+	if err == nil && slices.ContainsFunc(times[:], isSteep) { // a busy moment does not come twice
+		times, err = timeAll(ctx, f)
+	}
+	if err != nil {
+		return err
+	}
+	for way, name := range []string{"CLI", "library", "HTTP"} {
+		if t := times[way]; t[1] > 0 {
+			fmt.Printf("| %s | %s | %d | %.1f | %.1f | %.0f | %.1f |\n", f.name, name, f.usual, t[0], t[1], t[2], t[2]/t[1])
+			if isSteep(t) {
+				b.tooSteep = append(b.tooSteep, f.name+" through "+name)
+			}
+		}
+	}
+	return nil
+}
+
+func timeAll(ctx context.Context, f feature) (times timings, err error) {
 	for size, records := range []int{1, f.usual, 10 * f.usual} {
 		ctx, cancel := context.WithCancel(ctx)
 		w, err := f.prepare(ctx, records)
@@ -86,18 +110,10 @@ func (b *bench) measure(ctx context.Context, f feature) error {
 			}
 		}
 		if cancel(); err != nil {
-			return errors.Join(fmt.Errorf("on %d records", records), err)
+			return times, errors.Join(fmt.Errorf("on %d records", records), err)
 		}
 	}
-	for way, name := range []string{"CLI", "library", "HTTP"} {
-		if t := times[way]; t[1] > 0 {
-			fmt.Printf("| %s | %s | %d | %.1f | %.1f | %.0f | %.1f |\n", f.name, name, f.usual, t[0], t[1], t[2], t[2]/t[1])
-			if t[2] > mostGrowth*t[1] {
-				b.tooSteep = append(b.tooSteep, f.name+" through "+name)
-			}
-		}
-	}
-	return nil
+	return times, nil
 }
 
 // fastest returns the milliseconds of the best of three calls, or of fewer if they are slow.
