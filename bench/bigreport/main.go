@@ -79,7 +79,7 @@ func nessus() format {
 				fmt.Fprintf(&text, "\n\n  - %s (%s)", flaw(check*8+i), cve(check*8+i))
 				fmt.Fprintf(&tags, "<cve>%s</cve>\n", cve(check*8+i))
 			}
-			for _, name := range strings.Fields("fname plugin_type risk_factor script_version exploit_available patch_publication_date plugin_publication_date plugin_modification_date vuln_publication_date cpe xref see_also") {
+			for name := range strings.FieldsSeq("fname plugin_type risk_factor script_version exploit_available patch_publication_date plugin_publication_date plugin_modification_date vuln_publication_date cpe xref see_also") {
 				fmt.Fprintf(&tags, "<%s>value %d</%[1]s>\n", name, check)
 			}
 			return fmt.Sprintf(`<ReportItem port="443" svc_name="www" protocol="tcp" severity="3" pluginID="%d" pluginName="Product %[1]d &lt; 2.0 Multiple Vulnerabilities">

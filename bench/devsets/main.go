@@ -79,7 +79,7 @@ func oneIn(n uint32, key string) bool { return crc32.ChecksumIEEE([]byte(key))/7
 
 // hold keeps a record out of training and, if set is not empty, puts it in that set and in the task's pool of all sets.
 func (s sets) hold(set string, r input.Record, task string, labels []string) {
-	s["held-out"] = append(s["held-out"], labelled{Vulnerability: threatlinker.Vulnerability{ID: r.ID}})
+	s["held-out"] = append(s["held-out"], labelled{ID: r.ID})
 	if set != "" {
 		v := threatlinker.Vulnerability{ID: r.ID, Description: r.Description, CWE: r.CWE, CVSS: r.CVSS}
 		for _, name := range []string{"dev-" + set, "pooled-" + task} {

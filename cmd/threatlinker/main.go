@@ -11,12 +11,12 @@ import (
 	"threatlinker/internal/cli"
 )
 
-// ballast is memory that is never touched. It makes a small heap wait that much longer between collections.
-const ballast = 32 << 20
-
 func main() {
-	defer runtime.KeepAlive(make([]byte, ballast))
+	// The ballast is never touched. It makes a small heap wait that much longer between collections.
+	ballast := make([]byte, 32<<20)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+	status := cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+	runtime.KeepAlive(ballast)
+	os.Exit(status)
 }

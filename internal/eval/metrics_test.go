@@ -51,7 +51,7 @@ func judge(t rapid.TB, task string, opts Options, trials ...trial) (Result, Scor
 	t.Helper()
 	f := File{Name: "trials"}
 	for i, trial := range trials {
-		r := input.Record{Vulnerability: threatlinker.Vulnerability{ID: fmt.Sprint("V", i)}}
+		r := input.Record{ID: fmt.Sprint("V", i)}
 		ids := strings.Fields(trial.labels)
 		r.Labels = input.Labels{CAPEC: ids, CWE: ids, Techniques: ids, Tactics: ids}
 		f.Records = append(f.Records, r)

@@ -100,7 +100,7 @@ func (u *updater) loadRecords(ctx context.Context, p *plan, j *job, step string)
 	go readRecords(ctx, j.paths, batches)
 	defer func() {
 		cancel()
-		for range batches { //nolint:revive // waits until the reader has closed its file
+		for range batches { // waits until the reader has closed its file
 		}
 	}()
 	var done int64

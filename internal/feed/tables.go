@@ -2,6 +2,7 @@ package feed
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"threatlinker"
 	"threatlinker/internal/catalog"
@@ -48,7 +47,7 @@ func readKEV(r io.Reader) (store.Release, map[store.Key]store.KEVEntry, error) {
 	for _, v := range file.Vulnerabilities {
 		if key := store.KeyOf(v.CveID); key != 0 {
 			ransomware := strings.EqualFold(v.KnownRansomwareCampaignUse, "known")
-			entries[key] = store.KEVEntry{Name: v.VulnerabilityName, Exploited: store.Exploited{Added: v.DateAdded, Due: v.DueDate, Ransomware: ransomware}}
+			entries[key] = store.KEVEntry{Name: v.VulnerabilityName, Added: v.DateAdded, Due: v.DueDate, Ransomware: ransomware}
 		}
 	}
 	return store.Release{Version: file.CatalogVersion, Date: firstDate(file.DateReleased, file.CatalogVersion)}, entries, nil

@@ -153,7 +153,7 @@ func (u *updater) plan(ctx context.Context, files map[string][]string) []*plan {
 	var asking sync.WaitGroup // all publishers at once, so that a dead line costs one round of retries
 	u.progress(Progress{Step: "looking for changes"})
 	for _, source := range Sources() {
-		p := &plan{Outcome: Outcome{Source: source}}
+		p := &plan{Source: source}
 		switch {
 		case len(u.Only) > 0 && !slices.Contains(u.Only, source):
 			continue

@@ -239,7 +239,7 @@ func TestFolder(t *testing.T) {
 }
 
 func TestTokenGoesOnlyToGitHub(t *testing.T) {
-	u := updater{Options: Options{Getenv: func(string) string { return "token" }}}
+	u := updater{Getenv: func(string) string { return "token" }}
 	for address, want := range map[string]int{"https://api.github.com/repos": 1, "https://api.github.com.example/": 0, "http://api.github.com/": 0} {
 		if got := u.header(address); len(got) != want {
 			t.Errorf("%s gets %v", address, got)

@@ -19,7 +19,7 @@ type matcher struct {
 }
 
 func newMatcher(network *transformer.Classifier, texts []string, maxTokens int) *matcher {
-	m := &matcher{classifier: classifier{network: network}, maxTokens: maxTokens}
+	m := &matcher{network: network, maxTokens: maxTokens}
 	for _, text := range texts {
 		m.labels = append(m.labels, network.Tokenizer.Encode(text, maxTokens))
 	}

@@ -4,6 +4,7 @@ package hub
 
 import (
 	"context"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-
-	"github.com/go-json-experiment/json"
 )
 
 // Files returns the local path of one of a model's files, such as "1_Pooling/config.json",

@@ -55,7 +55,7 @@ func serve(t *testing.T, served string) *mock {
 	t.Cleanup(server.Close)
 	t.Setenv("HF_ENDPOINT", server.URL+"/")
 	t.Setenv("HF_HOME", home)
-	for _, name := range strings.Fields(`HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HUB_OFFLINE TRANSFORMERS_OFFLINE
+	for name := range strings.FieldsSeq(`HF_HUB_CACHE HUGGINGFACE_HUB_CACHE HF_HUB_OFFLINE TRANSFORMERS_OFFLINE
 		HUGGING_FACE_HUB_TOKEN HF_TOKEN_PATH HF_HUB_DISABLE_IMPLICIT_TOKEN`) {
 		t.Setenv(name, "")
 	}

@@ -89,6 +89,6 @@ func readText(s *source) error {
 		if ids, others := splitIDs(cells); len(ids) > 0 {
 			return s.emitBare(ids, others, -1)
 		}
-		return s.emit(&Record{Vulnerability: threatlinker.Vulnerability{Description: cells[0]}})
+		return s.emit(&Record{Description: cells[0]})
 	})
 }

@@ -55,9 +55,9 @@ func readCVE5(s *source, in *cve5Record) error {
 	r := Record{
 		Assigner:  cmp.Or(meta.AssignerShortName, cna.ProviderMetadata.ShortName),
 		Published: parseTime(meta.DatePublished), Modified: parseTime(meta.DateUpdated),
+		ID:          meta.CveID,
+		Description: cmp.Or(cna.Descriptions.english(), cna.RejectedReasons.english(), cna.Title),
 	}
-	r.ID = meta.CveID
-	r.Description = cmp.Or(cna.Descriptions.english(), cna.RejectedReasons.english(), cna.Title)
 	r.Excluded = rejection(r.Description)
 	if strings.EqualFold(meta.State, "rejected") {
 		r.Excluded = Rejected

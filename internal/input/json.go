@@ -2,12 +2,12 @@ package input
 
 import (
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	json "github.com/goccy/go-json"
 )
 

@@ -3,11 +3,10 @@ package input
 import (
 	"bufio"
 	"bytes"
+	"encoding/json/jsontext"
 	"errors"
 	"io"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // jsonRecords makes the reader of a format whose every top-level object is a record.

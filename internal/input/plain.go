@@ -1,7 +1,7 @@
 package input
 
 import (
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"threatlinker"
 )

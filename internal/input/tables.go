@@ -34,7 +34,7 @@ func ReadTables(path string) (tables []Table, err error) {
 		if book, ok := r.(*io.SectionReader); ok {
 			return eachSheet(book, DefaultMaxSize, add)
 		}
-		sh, err := (&source{Options: Options{MaxSize: DefaultMaxSize}, in: asText(r)}).openDelimited()
+		sh, err := (&source{MaxSize: DefaultMaxSize, in: asText(r)}).openDelimited()
 		if err != nil {
 			return err
 		}

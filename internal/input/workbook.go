@@ -120,7 +120,7 @@ func walkPart(z *zip.Reader, part, name string, use func(*element) error) error 
 		return err
 	}
 	defer f.Close()
-	x := newXMLStream(&source{Options: Options{MaxSize: DefaultMaxSize}, in: asText(f)})
+	x := newXMLStream(&source{MaxSize: DefaultMaxSize, in: asText(f)})
 	if _, err := x.next(nil); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func withoutAttributes(e *element) *element {
 func FuzzXML(f *testing.F) {
 	f.Add(`<?xml version="1.0"?><a x='>' y="/"> one &amp; <!-- <b> --><v:b/>two<c><![CDATA[<]]]>&#65;</c ></a>`)
 	f.Fuzz(func(t *testing.T, document string) {
-		x := newXMLStream(&source{Options: Options{MaxSize: DefaultMaxSize}, in: bufio.NewReader(strings.NewReader(document))})
+		x := newXMLStream(&source{MaxSize: DefaultMaxSize, in: bufio.NewReader(strings.NewReader(document))})
 		root, err := x.next(nil)
 		if err == nil {
 			err = x.loaded(func(*element) error { return nil })(root)

@@ -89,7 +89,8 @@ func (v *Vocabulary) Prefetch(doc *text.Document) { v.index.Prefetch(doc.Terms) 
 
 // Vectorize sets vec to the document's known terms, weighted by rarity, at about unit length.
 func (v *Vocabulary) Vectorize(vec *Vector, doc *text.Document) {
-	features, terms, n := slices.Grow(vec.Features[:0], len(doc.Terms))[:len(doc.Terms)], append(vec.Terms[:0], doc.Terms...), 0
+	most, n := len(doc.Terms), 0
+	features, terms := slices.Grow(vec.Features[:0], most)[:most], slices.Grow(vec.Terms[:0], most)[:most]
 	for _, term := range doc.Terms {
 		row, known := v.index.Get(term.Key)
 		if features[n].Row, terms[n] = int32(row), term; known {

@@ -183,7 +183,7 @@ func (s *Service) ShowCVE(ctx context.Context, v threatlinker.Vulnerability) (*D
 		return nil, notFoundf("%s is not in the store; `threatlinker update` adds the published CVEs", r.ID)
 	}
 	d := &Detail{
-		ID: r.ID, Kind: "cve", URL: report.AdvisoryURL(r.ID), Prose: catalog.Prose{Description: r.Description},
+		ID: r.ID, Kind: "cve", URL: report.AdvisoryURL(r.ID), Description: r.Description,
 		Published: day(record.Published), Modified: day(record.Modified), Rejected: record.Rejected,
 		CVSS: r.CVSS, KEV: r.KEV, EPSS: r.EPSS,
 		CAPEC: refs(r.CAPEC), CWE: refs(r.CWE), Techniques: refs(r.Techniques), Tactics: refs(r.Tactics),

@@ -52,7 +52,10 @@ func TestMapAnswersASourceThatWaitsForEachAnswer(t *testing.T) {
 	}
 	defer close(answered)
 	want := 0
-	for v := range Map(t.Context(), source, 64, same) {
+	for v, err := range Map(t.Context(), source, 64, same) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if v != want {
 			t.Fatalf("got %d, want %d", v, want)
 		}

@@ -3,13 +3,13 @@ package output
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/json/jsontext"
+	v2 "encoding/json/v2"
 	"os"
 	"reflect"
 	"strings"
 	"testing"
 
-	v2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"pgregory.net/rapid"
 

@@ -3,8 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-
-	"github.com/go-json-experiment/json"
+	"encoding/json/v2"
 
 	"threatlinker/internal/dbfile"
 )

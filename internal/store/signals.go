@@ -2,10 +2,9 @@ package store
 
 import (
 	"context"
+	"encoding/json/v2"
 	"maps"
 	"slices"
-
-	"github.com/go-json-experiment/json"
 )
 
 // PutKEV replaces the known exploited vulnerabilities.

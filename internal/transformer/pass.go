@@ -71,7 +71,7 @@ type Pass struct {
 
 // NewPass returns a Pass that uses all cores.
 func NewPass() *Pass {
-	return &Pass{Pass: nn.Pass{CPU: kernel.Best()}, share: func() int { return runtime.GOMAXPROCS(0) }}
+	return &Pass{CPU: kernel.Best(), share: func() int { return runtime.GOMAXPROCS(0) }}
 }
 
 // nextLayer comes before each layer.

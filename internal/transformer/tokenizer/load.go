@@ -2,12 +2,11 @@ package tokenizer
 
 import (
 	"cmp"
+	"encoding/json/v2"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"threatlinker/internal/hub"
 )

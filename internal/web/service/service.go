@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 
 	"threatlinker"
@@ -87,8 +88,8 @@ func (s *Service) open(ctx context.Context, log *slog.Logger, ended func(*jobs.J
 
 // Close stops the jobs, and then releases the files.
 func (s *Service) Close() (err error) {
-	for i := len(s.closers) - 1; i >= 0; i-- {
-		err = errors.Join(err, s.closers[i]())
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
 	}
 	return err
 }

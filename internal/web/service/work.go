@@ -76,7 +76,7 @@ func (s *Service) analyse(ctx context.Context, job jobs.Run) (any, error) {
 			}
 		}
 	}
-	a := analysis.Analysis{ID: params.ID, Name: job.Name, Created: time.Now(), Header: analysis.Header{Meta: linker.Meta()}}
+	a := analysis.Analysis{ID: params.ID, Name: job.Name, Created: time.Now(), Meta: linker.Meta()}
 	err = s.Analyses.Save(ctx, a, results, func(a *analysis.Analysis) {
 		a.Scope, a.Notes = report.Scope{Inputs: []string{job.Name}, Assets: run.Assets(), LeftOut: run.LeftOut()}, reading.Notes()
 	})
