@@ -915,10 +915,9 @@ loop:
 	RET
 
 // func sumBytesAVX2(x []float32, table []byte, step float32, features []struct{Row int32; Value float32})
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·sumBytesAVX2(SB), NOSPLIT, $0-80
-	MOVSS        step+48(FP), X4
-	VBROADCASTSS X4, Y4
+	VBROADCASTSS step+48(FP), Y4
 	MOVQ         x_base+0(FP), AX
 	MOVQ         table_base+24(FP), CX
 	MOVQ         x_len+8(FP), DX
@@ -1043,10 +1042,9 @@ DATA k00002000_1<>+60(SB)/4, $0x00002000
 GLOBL k00002000_1<>(SB), RODATA|NOPTR, $64
 
 // func siftAVX2(keptX []float32, keptTags []uint32, x []float32, tags []uint32, s *[2][8]uint32, least float32) (n int)
-// Requires: AVX, AVX2, POPCNT, SSE
+// Requires: AVX, AVX2, POPCNT
 TEXT ·siftAVX2(SB), NOSPLIT, $0-120
-	MOVSS        least+104(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS least+104(FP), Y0
 	MOVQ         x_base+48(FP), AX
 	MOVQ         tags_base+72(FP), CX
 	MOVQ         s+96(FP), DX
@@ -1427,10 +1425,9 @@ loop:
 	RET
 
 // func reachingAVX2(x []float32, floor float32) (positions [48]int32, n int)
-// Requires: AVX, AVX2, POPCNT, SSE
+// Requires: AVX, AVX2, POPCNT
 TEXT ·reachingAVX2(SB), NOSPLIT, $0-232
-	MOVSS        floor+24(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+24(FP), Y0
 	MOVQ         x_base+0(FP), AX
 	LEAQ         positions_0+32(FP), CX
 	XORQ         DX, DX
@@ -1496,10 +1493,9 @@ DATA k00000008_1<>+60(SB)/4, $0x00000008
 GLOBL k00000008_1<>(SB), RODATA|NOPTR, $64
 
 // func addNormAVX2(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·addNormAVX2(SB), NOSPLIT, $0-100
-	MOVSS        epsilon+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS epsilon+96(FP), Y0
 	MOVQ         x_base+0(FP), AX
 	MOVQ         y_base+24(FP), CX
 	MOVQ         gain_base+48(FP), DX
@@ -1758,10 +1754,9 @@ DATA k3f000000_1<>+60(SB)/4, $0x3f000000
 GLOBL k3f000000_1<>(SB), RODATA|NOPTR, $64
 
 // func softmaxAVX2(x []float32, scale float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, AVX2, FMA3
 TEXT ·softmaxAVX2(SB), NOSPLIT, $0-28
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS scale+24(FP), Y0
 	MOVQ         x_base+0(FP), AX
 	VMULPS       k3fb8aa3b_1<>+0(SB), Y0, Y0
 	VMOVUPS      (AX), Y2
@@ -2189,12 +2184,10 @@ DATA k3f800000_8<>+60(SB)/4, $0xbf800000
 GLOBL k3f800000_8<>(SB), RODATA|NOPTR, $64
 
 // func quantizeInt16AVX2(dst []uint32, x []float32, scale float32, zero float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·quantizeInt16AVX2(SB), NOSPLIT, $0-56
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        zero+52(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS zero+52(FP), Y1
 	VXORPS       Y4, Y4, Y4
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2215,12 +2208,10 @@ loop:
 	RET
 
 // func quantizeInt8AVX2(dst []uint32, x []float32, scale float32, zero float32)
-// Requires: AVX, AVX2, SSE
+// Requires: AVX, AVX2
 TEXT ·quantizeInt8AVX2(SB), NOSPLIT, $0-56
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        zero+52(FP), X1
-	VBROADCASTSS X1, Y1
+	VBROADCASTSS scale+48(FP), Y0
+	VBROADCASTSS zero+52(FP), Y1
 	VXORPS       Y4, Y4, Y4
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2268,14 +2259,11 @@ loop:
 	RET
 
 // func mixAVX2(x []float32, y []float32, a float32, b float32, c float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·mixAVX2(SB), NOSPLIT, $0-60
-	MOVSS        a+48(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        b+52(FP), X1
-	VBROADCASTSS X1, Y1
-	MOVSS        c+56(FP), X2
-	VBROADCASTSS X2, Y2
+	VBROADCASTSS a+48(FP), Y0
+	VBROADCASTSS b+52(FP), Y1
+	VBROADCASTSS c+56(FP), Y2
 	MOVQ         x_base+0(FP), AX
 	MOVQ         y_base+24(FP), CX
 	MOVQ         x_len+8(FP), BX
@@ -2499,20 +2487,14 @@ DATA k41200000_1<>+60(SB)/4, $0x41200000
 GLOBL k41200000_1<>(SB), RODATA|NOPTR, $64
 
 // func adamAVX2(x []float32, grad []float32, mean []float32, square []float32, gradScale float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
-// Requires: AVX, AVX2, FMA3, SSE
+// Requires: AVX, FMA3
 TEXT ·adamAVX2(SB), NOSPLIT, $0-120
-	MOVSS        gradScale+96(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        beta1+100(FP), X1
-	VBROADCASTSS X1, Y1
-	MOVSS        beta2+104(FP), X2
-	VBROADCASTSS X2, Y2
-	MOVSS        rate+108(FP), X3
-	VBROADCASTSS X3, Y3
-	MOVSS        epsilon+112(FP), X4
-	VBROADCASTSS X4, Y4
-	MOVSS        keep+116(FP), X5
-	VBROADCASTSS X5, Y5
+	VBROADCASTSS gradScale+96(FP), Y0
+	VBROADCASTSS beta1+100(FP), Y1
+	VBROADCASTSS beta2+104(FP), Y2
+	VBROADCASTSS rate+108(FP), Y3
+	VBROADCASTSS epsilon+112(FP), Y4
+	VBROADCASTSS keep+116(FP), Y5
 	MOVQ         x_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
 	MOVQ         mean_base+48(FP), DX
@@ -3523,10 +3505,9 @@ loop:
 	RET
 
 // func sumBytesAVX512(x []float32, table []byte, step float32, features []struct{Row int32; Value float32})
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·sumBytesAVX512(SB), NOSPLIT, $0-80
-	MOVSS        step+48(FP), X4
-	VBROADCASTSS X4, Z4
+	VBROADCASTSS step+48(FP), Z4
 	MOVQ         x_base+0(FP), AX
 	MOVQ         table_base+24(FP), CX
 	MOVQ         x_len+8(FP), DX
@@ -3607,11 +3588,10 @@ test:
 	RET
 
 // func siftAVX512(keptX []float32, keptTags []uint32, x []float32, tags []uint32, s *[2][8]uint32, least float32) (n int)
-// Requires: AVX, AVX512DQ, AVX512F, POPCNT, SSE
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
 TEXT ·siftAVX512(SB), NOSPLIT, $0-120
 	VMOVUPS         k0000001f_1<>+0(SB), Z31
-	MOVSS           least+104(FP), X0
-	VBROADCASTSS    X0, Z0
+	VBROADCASTSS    least+104(FP), Z0
 	MOVQ            x_base+48(FP), AX
 	MOVQ            tags_base+72(FP), CX
 	MOVQ            s+96(FP), DX
@@ -3704,12 +3684,11 @@ loop:
 	RET
 
 // func reachingAVX512(x []float32, floor float32) (positions [48]int32, n int)
-// Requires: AVX, AVX512DQ, AVX512F, POPCNT, SSE
+// Requires: AVX, AVX512DQ, AVX512F, POPCNT
 TEXT ·reachingAVX512(SB), NOSPLIT, $0-232
 	VMOVUPS      k00000000_16<>+0(SB), Z31
 	VMOVUPS      k00000010_1<>+0(SB), Z30
-	MOVSS        floor+24(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+24(FP), Z0
 	MOVQ         x_base+0(FP), AX
 	LEAQ         positions_0+32(FP), CX
 	XORQ         DX, DX
@@ -3758,11 +3737,10 @@ DATA k00000010_1<>+60(SB)/4, $0x00000010
 GLOBL k00000010_1<>(SB), RODATA|NOPTR, $64
 
 // func addNormAVX512(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·addNormAVX512(SB), NOSPLIT, $0-100
 	VMOVUPS      k3f800000_1<>+0(SB), Z31
-	MOVSS        epsilon+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS epsilon+96(FP), Z0
 	MOVQ         x_base+0(FP), AX
 	MOVQ         y_base+24(FP), CX
 	MOVQ         gain_base+48(FP), DX
@@ -3872,7 +3850,7 @@ loop:
 	RET
 
 // func softmaxAVX512(x []float32, scale float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·softmaxAVX512(SB), NOSPLIT, $0-28
 	VMOVUPS      k3f800000_1<>+0(SB), Z31
 	VMOVUPS      k3f317218_1<>+0(SB), Z30
@@ -3884,8 +3862,7 @@ TEXT ·softmaxAVX512(SB), NOSPLIT, $0-28
 	VMOVUPS      kc2a00000_1<>+0(SB), Z24
 	VMOVUPS      k3fb8aa3b_1<>+0(SB), Z23
 	VMOVUPS      k3f800000_1<>+0(SB), Z22
-	MOVSS        scale+24(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS scale+24(FP), Z0
 	MOVQ         x_base+0(FP), AX
 	VMULPS       Z23, Z0, Z0
 	VMOVUPS      (AX), Z2
@@ -4090,12 +4067,10 @@ DATA k3f800000_16<>+60(SB)/4, $0xbf800000
 GLOBL k3f800000_16<>(SB), RODATA|NOPTR, $64
 
 // func quantizeInt16AVX512(dst []uint32, x []float32, scale float32, zero float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·quantizeInt16AVX512(SB), NOSPLIT, $0-56
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        zero+52(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS zero+52(FP), Z1
 	VXORPS       Z4, Z4, Z4
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -4115,12 +4090,10 @@ loop:
 	RET
 
 // func quantizeInt8AVX512(dst []uint32, x []float32, scale float32, zero float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·quantizeInt8AVX512(SB), NOSPLIT, $0-56
-	MOVSS        scale+48(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        zero+52(FP), X1
-	VBROADCASTSS X1, Z1
+	VBROADCASTSS scale+48(FP), Z0
+	VBROADCASTSS zero+52(FP), Z1
 	VXORPS       Z4, Z4, Z4
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -4169,14 +4142,11 @@ loop:
 	RET
 
 // func mixAVX512(x []float32, y []float32, a float32, b float32, c float32)
-// Requires: AVX, AVX512F, SSE
+// Requires: AVX, AVX512F
 TEXT ·mixAVX512(SB), NOSPLIT, $0-60
-	MOVSS        a+48(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        b+52(FP), X1
-	VBROADCASTSS X1, Z1
-	MOVSS        c+56(FP), X2
-	VBROADCASTSS X2, Z2
+	VBROADCASTSS a+48(FP), Z0
+	VBROADCASTSS b+52(FP), Z1
+	VBROADCASTSS c+56(FP), Z2
 	MOVQ         x_base+0(FP), AX
 	MOVQ         y_base+24(FP), CX
 	MOVQ         x_len+8(FP), BX
@@ -4256,22 +4226,16 @@ loop:
 	RET
 
 // func adamAVX512(x []float32, grad []float32, mean []float32, square []float32, gradScale float32, beta1 float32, beta2 float32, rate float32, epsilon float32, keep float32)
-// Requires: AVX, AVX512DQ, AVX512F, SSE
+// Requires: AVX, AVX512DQ, AVX512F
 TEXT ·adamAVX512(SB), NOSPLIT, $0-120
 	VMOVUPS      k3f800000_1<>+0(SB), Z31
 	VMOVUPS      k24e69595_1<>+0(SB), Z30
-	MOVSS        gradScale+96(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        beta1+100(FP), X1
-	VBROADCASTSS X1, Z1
-	MOVSS        beta2+104(FP), X2
-	VBROADCASTSS X2, Z2
-	MOVSS        rate+108(FP), X3
-	VBROADCASTSS X3, Z3
-	MOVSS        epsilon+112(FP), X4
-	VBROADCASTSS X4, Z4
-	MOVSS        keep+116(FP), X5
-	VBROADCASTSS X5, Z5
+	VBROADCASTSS gradScale+96(FP), Z0
+	VBROADCASTSS beta1+100(FP), Z1
+	VBROADCASTSS beta2+104(FP), Z2
+	VBROADCASTSS rate+108(FP), Z3
+	VBROADCASTSS epsilon+112(FP), Z4
+	VBROADCASTSS keep+116(FP), Z5
 	MOVQ         x_base+0(FP), AX
 	MOVQ         grad_base+24(FP), CX
 	MOVQ         mean_base+48(FP), DX

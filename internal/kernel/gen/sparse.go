@@ -77,9 +77,7 @@ func (t *target) sumBytes() {
 func (t *target) expand() {
 	t.function("expand", "func(amounts []float32, tags, starts, cells []uint32, features []struct{ Row int32; Value float32 }, tag uint32)")
 	mask, next := t.constant(1<<columnBits-1), t.constant(1<<columnBits)
-	tag, scale, v, columns := t.v(0), t.v(1), t.v(2), t.v(3)
-	first, _ := Param("tag").Resolve()
-	VBROADCASTSS(first.Addr, tag)
+	tag, scale, v, columns := t.broadcast("tag", 0), t.v(1), t.v(2), t.v(3)
 	amounts, tags, starts, cells := base("amounts"), base("tags"), base("starts"), base("cells")
 	from, n, i := GP64(), GP64(), GP64()
 	eachFeature(func(row reg.GPVirtual, value Mem) {

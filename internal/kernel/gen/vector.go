@@ -27,9 +27,10 @@ func eachBlock(label string, size U8, body func(i reg.Register)) {
 
 func at(slice, i reg.Register) Mem { return Mem{Base: slice, Index: i, Scale: 4} }
 
+// broadcast reads straight from memory. Avo's Load would use an SSE instruction, which stalls among AVX ones.
 func (t *target) broadcast(param string, n int) reg.Physical {
-	Load(Param(param), xmm(n))
-	VBROADCASTSS(xmm(n), t.v(n))
+	value, _ := Param(param).Resolve()
+	VBROADCASTSS(value.Addr, t.v(n))
 	return t.v(n)
 }
 
