@@ -45,10 +45,10 @@ func checkFigures(t *testing.T, modelPath, name string, textOnly bool, reached m
 
 func TestDefaultModelKeepsItsAccuracy(t *testing.T) {
 	checkFigures(t, "", "capec-gt1", true, map[string]float64{"pair_mrr": 0.705})
-	checkFigures(t, "", "capec-gt2", true, map[string]float64{"first_hit_mrr": 0.793, "recall@10": 0.915})
+	checkFigures(t, "", "capec-gt2", true, map[string]float64{"first_hit_mrr": 0.805, "recall@10": 0.924})
 	checkFigures(t, "", "cwe-ctircm", true, map[string]float64{"accuracy": 0.791})
-	checkFigures(t, "", "techniques-triage", true, map[string]float64{"map": 0.617, "recall@5": 0.643})
-	checkFigures(t, "", "techniques-cve2attck", true, map[string]float64{"weighted_f1": 0.521})
+	checkFigures(t, "", "techniques-triage", true, map[string]float64{"map": 0.630, "recall@5": 0.657})
+	checkFigures(t, "", "techniques-cve2attck", true, map[string]float64{"weighted_f1": 0.523})
 }
 
 func TestTacticsTrainingKeepsItsAccuracy(t *testing.T) {
@@ -73,6 +73,6 @@ func TestTacticsTrainingKeepsItsAccuracy(t *testing.T) {
 	}
 	usual := trained(train.Options{Seed: 1})
 	checkFigures(t, usual, "tactics-paper", true, map[string]float64{"weighted_f1": 0.811})
-	checkFigures(t, usual, "tactics-paper", false, map[string]float64{"weighted_f1": 0.888})
-	checkFigures(t, trained(train.Options{Seed: 1, AsGiven: true}), "tactics-paper", false, map[string]float64{"weighted_f1": 0.899})
+	checkFigures(t, usual, "tactics-paper", false, map[string]float64{"weighted_f1": 0.890})
+	checkFigures(t, trained(train.Options{Seed: 1, AsGiven: true}), "tactics-paper", false, map[string]float64{"weighted_f1": 0.901})
 }

@@ -18,6 +18,8 @@ type Head struct {
 	Exclusive bool
 	// Base, if set, is the head that this one corrects, for a labeller with ways of its own.
 	Base *Head
+	// Slope and Intercept, if set, are a line that the small network's outputs go through once it is trained.
+	Slope, Intercept float32
 }
 
 // Heads lays heads side by side.
@@ -33,7 +35,7 @@ func (hs Heads) Columns() int {
 
 // Add appends a head of so many outputs.
 func (hs *Heads) Add(outputs int, exclusive bool) *Head {
-	h := &Head{Span: model.Span{Start: hs.Columns(), End: hs.Columns() + outputs}, Exclusive: exclusive}
+	h := &Head{Start: hs.Columns(), End: hs.Columns() + outputs, Exclusive: exclusive}
 	*hs = append(*hs, h)
 	return h
 }

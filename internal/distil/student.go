@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	studentWidth  = 96
+	studentWidth  = 64
 	studentEpochs = 6
 	studentBatch  = 1024
 	studentRate   = 0.006
@@ -54,7 +54,19 @@ func Teach(ctx context.Context, heads Heads, terms int, lessons []*Lesson, opts 
 			bar.Add(1)
 		}
 	}
+	for _, h := range heads {
+		if h.Slope != 0 {
+			s.rescale(h)
+		}
+	}
 	return dense.NewNetwork(kernel.Dense(s.vectors.Data, studentWidth), heads.Columns(), s.weights.Params[1:]), nil
+}
+
+func (s *student) rescale(h *Head) {
+	last := s.weights.Params[len(s.weights.Params)-2:]
+	weights, bias := last[0].Data[h.Start*studentWidth:h.End*studentWidth], last[1].Data[h.Start:h.End]
+	s.pass.CPU.Mix(weights, weights, h.Slope, 0, 0)
+	s.pass.CPU.Mix(bias, bias, h.Slope, 0, h.Intercept)
 }
 
 func newStudent(terms int, bias []float32, seed uint64) *student {

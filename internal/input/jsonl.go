@@ -37,10 +37,10 @@ func (a *jsonlAsset) UnmarshalJSON(raw []byte) error {
 }
 
 func readJSONL(s *source, in *jsonlRecord) error {
-	r := Record{Vulnerability: threatlinker.Vulnerability{
+	r := Record{
 		ID: cmp.Or(string(in.ID), string(in.CVE), string(in.CVEID)), Aliases: in.Aliases, Description: in.Description, CWE: in.CWE, CAPEC: in.CAPEC,
 		CVSS: string(in.CVSS), CVSSScore: float64(in.CVSSScore), Informational: in.Informational,
-	}}
+	}
 	for _, asset := range in.Assets {
 		r.Assets = append(r.Assets, threatlinker.Asset(asset))
 	}
@@ -53,6 +53,11 @@ func readJSONL(s *source, in *jsonlRecord) error {
 		if err := unmarshal(in.Labels, 1, &labels); err != nil {
 			return s.skip(fmt.Errorf("labels: %w", err))
 		}
+		for id, chance := range labels.Chances {
+			if chance < 0 || chance > 1 {
+				return s.skip(fmt.Errorf("labels: the chance of %.40q must lie between 0 and 1", id))
+			}
+		}
 		r.Labels = labels.normal()
 	}
 	return s.emit(&r)
@@ -61,6 +66,7 @@ func readJSONL(s *source, in *jsonlRecord) error {
 type jsonlLabels struct {
 	CAPEC, CWE, Techniques, Tactics, Threats, Rejected list
 	Roles                                              map[string]list
+	Chances                                            map[string]float32
 	By                                                 string
 }
 
@@ -72,6 +78,13 @@ func (in *jsonlLabels) normal() Labels {
 	}
 	if in.CAPEC != nil && len(in.CAPEC) == 0 {
 		labels.CAPEC = []string{}
+	}
+	if len(in.Chances) > 0 {
+		labels.Chances = map[string]float32{}
+	}
+	for id, chance := range in.Chances {
+		id = strings.ToUpper(strings.TrimSpace(id))
+		labels.Chances[id] = max(labels.Chances[id], chance)
 	}
 	for _, role := range threatlinker.Roles() {
 		// CTID calls the first role "exploitation_technique".

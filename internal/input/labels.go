@@ -143,7 +143,7 @@ func (t *labelTable) emit(s *source) error {
 	s.line = nil // a vulnerability may have many rows
 	for _, r := range t.rows {
 		l := r.labels
-		labels := jsonlLabels{l["capec"], l["cwe"], l["technique"], l["tactic"], unique(l["threat"]), l["rejected"], l, ""}
+		labels := jsonlLabels{l["capec"], l["cwe"], l["technique"], l["tactic"], unique(l["threat"]), l["rejected"], l, nil, ""}
 		r.record.Labels, r.record.Generic = labels.normal(), false
 		if err := s.emitEach(r.ids, r.record); err != nil {
 			return err

@@ -79,6 +79,8 @@ type Labels struct {
 	Roles map[threatlinker.Role][]string
 	// Rejected holds ids of any kind that are known to be wrong.
 	Rejected []string
+	// Chances holds guesses: for some techniques, the probability that analysts would give them.
+	Chances map[string]float32
 	// ByModel marks labels that a language model gave, and not people.
 	ByModel bool
 }

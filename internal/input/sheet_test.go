@@ -139,8 +139,11 @@ func TestLabels(t *testing.T) {
 		`{"id":"A","labels":{"capec":[],"cwe":"89","roles":{"exploitation_technique":["t1190"]},"rejected":["capec-7"]}}`: {
 			CAPEC: []string{}, CWE: []string{"CWE-89"}, Techniques: []string{"T1190"}, Roles: roles, Rejected: []string{"CAPEC-7"},
 		},
+		`{"id":"A","labels":{"chances":{"t1190":0.7,"T1059":0.25},"by":"model"}}`: {
+			Chances: map[string]float32{"T1190": 0.7, "T1059": 0.25}, ByModel: true,
+		},
 		"CVE_ID,CAPEC_ID,CWE\nCVE-2099-0001,CAPEC-66,89\nCVE-2099-0001,7,89": {CAPEC: []string{"CAPEC-66", "CAPEC-7"}},
-		"text,cwe\nOne,CWE-89":                                                           {CWE: []string{"CWE-89"}},
+		"text,cwe\nOne,CWE-89": {CWE: []string{"CWE-89"}},
 		"ID,Text,Execution,Defense Evasion,Impact\nA,One,0,1,1":                          {Tactics: []string{"TA0005", "TA0040"}},
 		"text,tactics,techniques,exploitation\nOne,Impact; ta0002,T1059.001 Shell,T1190": {Tactics: []string{"TA0040", "TA0002"}, Techniques: []string{"T1059.001", "T1190"}, Roles: roles},
 	} {
@@ -150,6 +153,18 @@ func TestLabels(t *testing.T) {
 		} else if len(want.CWE) > 0 && len(got[0].CWE) > 0 {
 			t.Errorf("%q: the label is also a feature", document)
 		}
+	}
+}
+
+func TestChanceInPercentIsAnError(t *testing.T) {
+	var err error
+	for _, err = range Read("file", strings.NewReader(`{"id":"A","labels":{"chances":{"T1190":70}}}`), Options{Labels: true}) {
+		if err == nil {
+			t.Error("the record was read")
+		}
+	}
+	if err == nil || !strings.Contains(err.Error(), `line 1: labels: the chance of "T1190"`) {
+		t.Errorf("got error %v", err)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // An Example is one labelled input.
@@ -49,6 +50,22 @@ func (f *Fit) Scores(scores []float32, features []Feature) {
 	for _, x := range features {
 		for _, w := range f.Rows[x.Row] {
 			scores[w.Column] += x.Value * w.Value
+		}
+	}
+}
+
+// Take replaces some columns by those of another fit of the same shape.
+func (f *Fit) Take(other *Fit, columns []int32) {
+	taken := make([]bool, len(f.Bias))
+	for _, c := range columns {
+		taken[c], f.Bias[c] = true, other.Bias[c]
+	}
+	for r, row := range other.Rows {
+		f.Rows[r] = slices.DeleteFunc(f.Rows[r], func(w Weight) bool { return taken[w.Column] })
+		for _, w := range row {
+			if taken[w.Column] {
+				f.Rows[r] = append(f.Rows[r], w)
+			}
 		}
 	}
 }

@@ -14,6 +14,8 @@ go run ./cmd/threatlinker train --from $data/mirror --encoder sentence-transform
   --labels "$techniques/techniques-cve2attck.jsonl" \
   --labels labels/techniques-model-labelled-exploited.jsonl \
   --labels labels/techniques-model-labelled-sampled.jsonl \
+  --labels labels/techniques-model-labelled-like-kev.jsonl \
+  --labels labels/techniques-model-labelled-like-cve2attck.jsonl \
   --labels labels/capec-model-labelled-sampled.jsonl \
   --labels labels/capec-model-labelled-retrieved.jsonl \
   --labels labels/capec-model-labelled-disputed.jsonl \

@@ -28,7 +28,7 @@ func (t *trainer) fitContext(ctx context.Context) error {
 		examples []linear.Example
 		plan     linear.Plan
 	}{
-		{"learning weaknesses", t.layout.CWE, v.examples(t.weaknessLabels()), linear.Plan{Exclusive: true, Epochs: 12, Rate: 1.2, Dropout: 0.2, Support: 1, Prune: 0.012}},
+		{"learning weaknesses", t.layout.CWE, v.examples(t.weaknessLabels()), linear.Plan{Exclusive: true, Epochs: 12, Rate: 1.2, Dropout: 0.2, Support: 1, Prune: 0.026}},
 		{"learning CVSS", t.layout.Facts, v.examples(t.factLabels()), linear.Plan{Epochs: 4, Rate: 0.5, Dropout: 0.2, Prune: 0.06}},
 		{"learning what a vulnerability is", t.layout.Gate, t.gateExamples(), linear.Plan{Epochs: 10, Rate: 2, Dropout: 0.4, Prune: 0.005, NoBias: true}},
 	}

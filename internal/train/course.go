@@ -90,7 +90,11 @@ func (t *trainer) addTechniques(c *course) {
 		heads = append(heads, c.heads.Correct(c.techniques))
 	}
 	for _, l := range labels {
-		c.add(l, heads[l.habit], techniqueLesson, 2-min(l.habit, 1))
+		turns := 2
+		if l.habit > 0 || l.guessed {
+			turns = 1
+		}
+		c.add(l, heads[l.habit], techniqueLesson, turns)
 	}
 }
 

@@ -14,12 +14,14 @@ const (
 	assignerShare = 0.3
 	// taughtTechniques weighs the teacher's techniques against its patterns and weaknesses.
 	taughtTechniques = 0.5
+	// The student has seen every analyst's label, so cross-validation cannot calibrate its techniques. Development sets chose this line.
+	techniqueSlope, techniqueIntercept = 0.67, -0.17
 	// leastAnswer is the probability below which the teacher's answers are dropped.
 	leastAnswer = 0.001
 )
 
-// networkShares are even: the network and the linear model are about as good, and make different mistakes.
-var networkShares = model.Shares{CWE: 0.5, Patterns: 0.5, Techniques: 0.5}
+// networkShares are about even: the network and the linear model are about as good, and make different mistakes.
+var networkShares = model.Shares{CWE: 0.5, Patterns: 0.5, Techniques: 0.6}
 
 // distil fine-tunes the encoder, and gives the model a network that learnt from its answers on the whole corpus.
 func (t *trainer) distil(ctx context.Context) error {
@@ -36,6 +38,7 @@ func (t *trainer) distil(ctx context.Context) error {
 		l.Features = t.vectorizer.features(l.Text)
 		lessons = append(lessons, slices.Repeat([]*distil.Lesson{l}, 1+c.turns[l])...)
 	}
+	c.techniques.Slope, c.techniques.Intercept = techniqueSlope, techniqueIntercept
 	t.model.Network, err = distil.Teach(ctx, c.taught, t.model.Vocabulary.Len(), lessons, opts)
 	return err
 }

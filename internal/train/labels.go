@@ -3,7 +3,6 @@ package train
 import (
 	"slices"
 
-	"threatlinker"
 	"threatlinker/internal/catalog"
 	"threatlinker/internal/cvss"
 	"threatlinker/internal/input"
@@ -22,11 +21,13 @@ type label struct {
 	fold int
 	// habit, if not 0, numbers a labeller whose ways differ from the others'.
 	habit int
+	// guessed means that the targets are the chances that people would give them.
+	guessed bool
 }
 
 // written makes a record of a catalog's or the project's own words.
 func written(s string) *input.Record {
-	return &input.Record{Vulnerability: threatlinker.Vulnerability{Description: s}}
+	return &input.Record{Description: s}
 }
 
 // A vectorizer turns texts into the features of their terms, each text once.

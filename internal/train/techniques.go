@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"threatlinker/internal/catalog"
 	"threatlinker/internal/input"
 	"threatlinker/internal/linear"
 	"threatlinker/internal/method"
@@ -19,6 +20,8 @@ const (
 	// In a file of more than fullFile records, each counts for less. Each team of analysts
 	// has its own habits, and a large file should not drown a small one.
 	fullFile = 250
+	// analystWeight is that of a label from people, against a model's.
+	analystWeight = 1.5
 	// A sub-technique or a role needs this many examples.
 	leastExamples = 2
 )
@@ -54,6 +57,11 @@ func (t *trainer) findTechniques() []model.Technique {
 		for _, label := range t.techniqueNames(&r) {
 			counts[label]++
 		}
+		for id := range r.Labels.Chances {
+			if e := t.corpus.Catalog.Current(id); e != nil && catalog.KindOf(id) == catalog.KindTechnique && !strings.Contains(e.ID, ".") {
+				counts[e.ID]++
+			}
+		}
 	}
 	var found []model.Technique
 	for _, label := range slices.Sorted(maps.Keys(counts)) { // a technique sorts before its roles and subs
@@ -71,16 +79,15 @@ func (t *trainer) findTechniques() []model.Technique {
 	return found
 }
 
-// A techniqueCase is one example, with what cross-validation needs.
+// A techniqueCase is one example, with its label.
 type techniqueCase struct {
 	linear.Example
-	fold    int
-	byModel bool
+	label *label
 }
 
-func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (part, error) {
-	at := map[string]int32{}
-	var parents []int32
+// techniqueColumns numbers the names of techniqueNames, and lists the columns of the parent techniques.
+func (t *trainer) techniqueColumns() (at map[string]int32, parents []int32) {
+	at = map[string]int32{}
 	for _, technique := range t.model.Techniques {
 		parents = append(parents, int32(len(at)))
 		at[technique.ID] = int32(len(at))
@@ -91,6 +98,11 @@ func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (pa
 			at[technique.ID+" "+role] = int32(len(at))
 		}
 	}
+	return at, parents
+}
+
+func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (part, error) {
+	at, parents := t.techniqueColumns()
 	var cases []techniqueCase
 	labels, habits := t.techniqueLabels(at)
 	for _, l := range labels {
@@ -98,18 +110,18 @@ func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (pa
 			if l.habit > 0 {
 				e.Features = t.withHabits(e.Features, l.habit-1)
 			}
-			cases = append(cases, techniqueCase{e, l.fold, l.habit > 0})
+			cases = append(cases, techniqueCase{e, &l})
 		}
 	}
-	fitWithout := func(fold int, label string) (*linear.Fit, error) {
+	fitOn := func(name string, wanted func(*label) bool) (*linear.Fit, error) {
 		var examples []linear.Example
 		for _, c := range cases {
-			if c.fold != fold {
+			if wanted(c.label) {
 				examples = append(examples, c.Example)
 			}
 		}
-		plan := linear.Plan{Rows: t.habitRows(habits), Columns: len(at), Epochs: 16, Rate: 1.5, Dropout: 0.4, Support: 1, Prune: 0.02}
-		fit, err := t.fit(ctx, label, plan, examples)
+		plan := linear.Plan{Rows: t.habitRows(habits), Columns: len(at), Epochs: 10, Rate: 1.5, Dropout: 0.15, Support: 1, Prune: 0.03}
+		fit, err := t.fit(ctx, name, plan, examples)
 		if err == nil {
 			fit.Rows = fit.Rows[:t.layout.Rows()]
 		}
@@ -119,21 +131,28 @@ func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (pa
 	// A model agrees with itself more than analysts do, so only their labels calibrate the scores.
 	var points []linear.Point
 	for fold := range folds {
-		fit, err := fitWithout(fold, "cross-validating techniques, fold "+strconv.Itoa(fold+1))
+		fit, err := fitOn("cross-validating techniques, fold "+strconv.Itoa(fold+1), func(l *label) bool { return l.fold != fold })
 		if err != nil {
 			return part{}, err
 		}
 		for _, c := range cases {
-			if c.fold == fold && !c.byModel {
+			if l := c.label; l.fold == fold && l.habit == 0 && !l.guessed {
 				points = appendPoints(points, fit, parents, c.Example)
 			}
 		}
 	}
-	fit, err := fitWithout(-1, "learning techniques")
-	if err == nil {
-		fit.Rescale(linear.Calibrate(points))
+	fit, err := fitOn("learning techniques", func(*label) bool { return true })
+	if err != nil {
+		return part{}, err
 	}
-	return part{fit, t.layout.Techniques.Start}, err
+	// Guesses say nothing of sub-techniques and roles.
+	whole, err := fitOn("learning sub-techniques and roles", func(l *label) bool { return !l.guessed })
+	if err != nil {
+		return part{}, err
+	}
+	whole.Take(fit, parents)
+	whole.Rescale(linear.Calibrate(points))
+	return part{whole, t.layout.Techniques.Start}, nil
 }
 
 // appendPoints appends the fit's best few of some columns for an example.
@@ -163,7 +182,8 @@ func (t *trainer) withHabits(features []linear.Feature, file int) []linear.Featu
 // habitRows returns the number of rows of a fit with the habits of so many files.
 func (t *trainer) habitRows(files int) int { return (1+files)*t.layout.Rows() + files }
 
-// techniqueLabels gathers the labelled files' techniques. Each model-labelled file has a habit.
+// techniqueLabels gathers the labelled files' techniques. Each model-labelled file has a habit,
+// but guesses have none: they imitate the analysts.
 func (t *trainer) techniqueLabels(at map[string]int32) (labels []label, habits int) {
 	seen := map[string]bool{}
 	for _, file := range t.labelled {
@@ -186,7 +206,25 @@ func (t *trainer) techniqueLabels(at map[string]int32) (labels []label, habits i
 		}
 		for i := start; i < len(labels); i++ {
 			labels[i].weight = min(1, float32(math.Sqrt(fullFile/float64(len(labels)-start))))
+			if labels[i].habit == 0 {
+				labels[i].weight *= analystWeight
+			}
+		}
+		for _, r := range file {
+			if targets := t.guesses(at, &r); len(targets) > 0 {
+				labels = append(labels, label{Record: &r, targets: targets, weight: 1, fold: foldOf(r.Description), guessed: true})
+			}
 		}
 	}
 	return labels, habits
+}
+
+// guesses returns a record's chances of the techniques that have a column, as targets.
+func (t *trainer) guesses(at map[string]int32, r *input.Record) (targets []linear.Weight) {
+	for _, id := range slices.Sorted(maps.Keys(r.Labels.Chances)) {
+		for _, column := range columnsOf(t.corpus.Catalog, at, []string{id}) {
+			targets = append(targets, linear.Weight{Column: column, Value: r.Labels.Chances[id]})
+		}
+	}
+	return targets
 }

@@ -30,7 +30,7 @@ func tinyCorpus() (*Corpus, [][]input.Record) {
 	entries := []*catalog.Entry{
 		{ID: "CAPEC-66", Name: "SQL Injection"}, {ID: "CAPEC-100", Name: "Overflow Buffers"}, {ID: "CAPEC-62", Name: "Cross Site Request Forgery"},
 		{ID: "CWE-89", Name: "SQL"}, {ID: "CWE-121", Name: "Stack", Parents: []string{"CWE-787"}}, {ID: "CWE-787", Name: "Write", Simplified: true},
-		{ID: "T1190"}, {ID: "T1499"}, {ID: "T1499.004"}, {ID: "T1000", RevokedBy: "T1190"}, {ID: "TA0001"}, {ID: "TA0040"},
+		{ID: "T1189"}, {ID: "T1190"}, {ID: "T1499"}, {ID: "T1499.004"}, {ID: "T1000", RevokedBy: "T1190"}, {ID: "TA0001"}, {ID: "TA0040"},
 	}
 	for _, e := range entries {
 		e.Prose = &catalog.Prose{Description: "About " + e.Name}
@@ -39,15 +39,14 @@ func tinyCorpus() (*Corpus, [][]input.Record) {
 	var labelled []input.Record
 	for i := range 200 {
 		f := flaws[i%2]
-		r := input.Record{Assigner: fmt.Sprint("cna", i%7), Vulnerability: threatlinker.Vulnerability{
+		r := input.Record{Assigner: fmt.Sprint("cna", i%7),
 			ID: fmt.Sprintf("CVE-2099-%04d", i), Description: fmt.Sprintf("%s in Product%d before 2.0.", f.text, i),
-			CWE: []string{f.cwe}, CAPEC: []string{f.capec}, CVSS: f.cvss,
-		}}
+			CWE: []string{f.cwe}, CAPEC: []string{f.capec}, CVSS: f.cvss}
 		corpus.CVEs = append(corpus.CVEs, r)
 		id := strings.Replace(f.technique, "T1190", "T1000", 1) // a label from before a revocation
 		labelled = append(labelled, input.Record{
-			Vulnerability: threatlinker.Vulnerability{ID: r.ID},
-			Labels:        input.Labels{Techniques: []string{id}, Roles: map[threatlinker.Role][]string{threatlinker.PrimaryImpact: {id}}},
+			ID:     r.ID,
+			Labels: input.Labels{Techniques: []string{id}, Roles: map[threatlinker.Role][]string{threatlinker.PrimaryImpact: {id}}},
 		})
 	}
 	return corpus, [][]input.Record{corpus.Describe(labelled)}
@@ -108,9 +107,30 @@ func checkModel(t *testing.T, encoder hub.Files) *model.Model {
 	return m
 }
 
+func TestGuessesTeachTheirChancesAndLeaveDetailsAlone(t *testing.T) {
+	corpus, labelled := tinyCorpus()
+	const text = "A buffer overflow in the portal's forms"
+	var guessed []input.Record
+	for i := range 300 {
+		r := written(fmt.Sprintf("%s in Product%d.", text, i))
+		r.Labels.Chances = map[string]float32{"T1499": 0.9, "T1189": 0.4, "T9999": 1}
+		guessed = append(guessed, *r)
+	}
+	corpus.CVEs = append(corpus.CVEs, guessed[:leastCount]...)
+	m, err := Model(t.Context(), corpus, append(labelled, guessed), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := rank(t, m, text)
+	got := []string{r.Techniques[0].ID, r.Techniques[1].ID}
+	if want := []string{"T1499.004", "T1189"}; !slices.Equal(got, want) || r.Techniques[1].Score > 0.6 {
+		t.Errorf("got %v with %.2f for the second, want %v", got, r.Techniques[1].Score, want)
+	}
+}
+
 func TestExcludedCVEsDescribeNothing(t *testing.T) {
 	corpus, _ := tinyCorpus()
-	ids := []input.Record{{Vulnerability: threatlinker.Vulnerability{ID: "CVE-2099-0004"}}, {Vulnerability: threatlinker.Vulnerability{ID: "CVE-2099-0005"}}}
+	ids := []input.Record{{ID: "CVE-2099-0004"}, {ID: "CVE-2099-0005"}}
 	corpus.Exclude(ids[:1])
 	if got := corpus.Describe(ids); len(corpus.CVEs) != 199 || len(got) != 1 || got[0].CWE[0] != "CWE-121" {
 		t.Errorf("%d CVEs are left, and describe %+v", len(corpus.CVEs), got)
@@ -133,7 +153,7 @@ func TestOneRejectionCarriesToASimilarTextOnly(t *testing.T) {
 	}
 	const text, similar, other = "SQL injection in the Quokka report builder", "Another SQL injection in the Quokka report builder's export", "Stored XSS in the comment field"
 	m, err := Adapt(t.Context(), base, model.CAPEC, []input.Record{{
-		Vulnerability: threatlinker.Vulnerability{Description: text}, Labels: input.Labels{Rejected: []string{"CAPEC-66"}},
+		Description: text, Labels: input.Labels{Rejected: []string{"CAPEC-66"}},
 	}}, Options{})
 	if err != nil {
 		t.Fatal(err)
