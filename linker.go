@@ -19,7 +19,7 @@ import (
 
 const (
 	schemaVersion = 1
-	batchSize     = 64
+	batchSize     = 72
 )
 
 // ErrTooLong is returned for a description of more than MaxDescription bytes.

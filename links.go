@@ -75,8 +75,8 @@ func (l *Linker) merge(kind catalog.Kind, known []Link, predicted []method.Score
 	knownCount, revoked := len(links), false
 	for n := range predicted {
 		p := &predicted[n]
-		entry := l.catalog.Current(p.ID)
-		if entry == nil || entry.Prohibited || slices.Contains(rejected, entry.ID) {
+		entry := l.suggestible(p)
+		if entry == nil || slices.Contains(rejected, entry.ID) {
 			continue
 		}
 		if i := indexOf(links[:knownCount], entry.ID); i >= 0 {
@@ -96,6 +96,17 @@ func (l *Linker) merge(kind catalog.Kind, known []Link, predicted []method.Score
 		}
 	}
 	return links
+}
+
+// suggestible returns the entry that a prediction stands for today, or nil if that may not be suggested.
+func (l *Linker) suggestible(p *method.Scored) *catalog.Entry {
+	if p.Entry != nil && l.catalog == l.model.Catalog {
+		return p.Entry
+	}
+	if entry := l.catalog.Current(p.ID); entry != nil && !entry.Prohibited {
+		return entry
+	}
+	return nil
 }
 
 func routeOf(source Source) string {

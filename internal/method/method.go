@@ -4,6 +4,7 @@ package method
 import (
 	"context"
 
+	"threatlinker/internal/catalog"
 	"threatlinker/internal/cvss"
 )
 
@@ -37,7 +38,9 @@ type Ranking struct {
 
 // Scored is one predicted entry.
 type Scored struct {
-	ID    string
+	ID string
+	// Entry, if set, is the model's live entry with that id, which spares looking it up.
+	Entry *catalog.Entry
 	Score float64
 	Role  string
 	// Evidence holds words of the text in lower case, then routes that start with "via ".

@@ -110,7 +110,8 @@ func (r *Reader) links(links []method.Scored, ans *answer, task model.Task) []me
 	links = slices.Grow(links[:0], len(ans.best))[:len(ans.best)]
 	for n, i := range ans.best {
 		link := &links[n]
-		link.ID, link.Score, link.Evidence = l.ids[i], float64(ans.probabilities[i]), r.evidence(ans, task, i)
+		link.ID, link.Entry = l.ids[i], l.entries[i]
+		link.Score, link.Evidence = float64(ans.probabilities[i]), r.evidence(ans, task, i)
 		if task == model.Techniques {
 			link.Role = r.role(i)
 			if l.adapter != nil {

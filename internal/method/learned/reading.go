@@ -10,7 +10,8 @@ import (
 
 const (
 	// together is how many queries share a run of the network, which takes as long for one as for eight.
-	together = 16
+	// It fills whole tiles of every kernel.
+	together = 24
 	// A text of more than longText bytes gets the first reading, so that only that one grows large.
 	longText = 16 << 10
 )
