@@ -10,12 +10,15 @@ const (
 	// likelyTechnique is the score from which a technique's tactics join the set.
 	likelyTechnique = 0.25
 	initialAccess   = "TA0001"
+	usualTactics    = 3
 )
 
 // appendTactics derives the set of tactics from the techniques that a result shows, so that the two
 // agree. The best technique counts whatever its score, unless the text is vague.
 func (l *Linker) appendTactics(tactics, techniques []Link, s *subject, vague bool) []Link {
-	for rank, technique := range techniques {
+	tactics = slices.Grow(tactics, usualTactics)
+	for rank := range techniques {
+		technique := &techniques[rank]
 		if technique.Score < likelyTechnique && (rank > 0 || vague) {
 			break
 		}
@@ -24,8 +27,11 @@ func (l *Linker) appendTactics(tactics, techniques []Link, s *subject, vague boo
 			if i := indexOf(tactics, id); i >= 0 {
 				tactics[i].Evidence = append(tactics[i].Evidence, route)
 			} else if entry := l.catalog.Current(id); entry != nil && !slices.Contains(s.rejected, id) {
-				words := slices.DeleteFunc(slices.Clone(technique.Evidence), isRoute)
-				tactics = append(tactics, Link{ID: id, Name: entry.Name, Score: technique.Score, Source: technique.Source, Evidence: append(words, route)})
+				words := technique.Evidence
+				if i := slices.IndexFunc(words, isRoute); i >= 0 {
+					words = words[:i] // routes come last
+				}
+				tactics = append(tactics, Link{ID: id, Name: entry.Name, Score: technique.Score, Source: technique.Source, Evidence: append(slices.Clip(words), route)})
 			}
 		}
 	}

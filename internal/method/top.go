@@ -29,8 +29,10 @@ func Top(buf []int, scores []float32, n int) []int {
 	// Counting the greater scores needs no branches, which a sort would mispredict.
 	ranks, best, taken := cpu.Ranks(contenders, count), slices.Grow(buf[:0], count)[:count], uint64(0)
 	for c, rank := range ranks[:count] {
-		place := int(rank) + bits.TrailingZeros64(^taken>>(rank%groups))
-		best[place], taken = int(positions[c]), taken|1<<(place%64)
+		for taken>>(rank&63)&1 != 0 { // an equal score came earlier
+			rank++
+		}
+		best[rank], taken = int(positions[c]), taken|1<<(rank&63)
 	}
 	return best[:n]
 }

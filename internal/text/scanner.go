@@ -96,7 +96,7 @@ func shortRun(lower []byte) (size int, hash uint64, letters bool) {
 	// The masks cover the bytes before the first that ends the run.
 	maskA := (endsA&-endsA)>>7 - 1
 	maskB := ((endsB&-endsB)>>7 - 1) & uint64(int64(maskA)>>63)
-	size = (bits.Len64(maskA) + bits.Len64(maskB)) / 8
+	size = int((maskA&eachByte + maskB&eachByte) * eachByte >> 56) // the product's top byte is the sum of all
 	return size, mix(a&maskA, b&maskB), lettersA&maskA|lettersB&maskB != 0
 }
 

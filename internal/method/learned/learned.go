@@ -28,6 +28,8 @@ type Method struct {
 	// learnt holds the techniques that the model has columns for. learntAt finds them, or their parents, by position.
 	learnt   []technique
 	learntAt []*technique
+	// parents holds their columns side by side, since every query reads them all.
+	parents []uint16
 
 	keywords *keyword.Scorer
 	phrases  *phraseBook

@@ -1,6 +1,8 @@
 package learned
 
 import (
+	"slices"
+
 	"threatlinker/internal/linear"
 	"threatlinker/internal/method"
 )
@@ -22,7 +24,7 @@ func (m *Method) placeTechniques() {
 	for i, t := range m.model.Techniques {
 		placed := &m.learnt[i]
 		*placed = technique{column: column, position: m.techniques.position[t.ID], roles: t.Roles}
-		m.learntAt[placed.position] = placed
+		m.learntAt[placed.position], m.parents = placed, append(m.parents, uint16(column))
 		for _, id := range t.Subs {
 			placed.subs = append(placed.subs, m.techniques.position[id])
 			m.learntAt[m.techniques.position[id]] = placed
@@ -35,10 +37,11 @@ func (m *Method) placeTechniques() {
 // positions, best first. Where one sub-technique has its share of a technique's probability,
 // it stands in for its parent: the specific answer for a specific text.
 func (r *Reader) techniqueProbabilities(best []int, out []float32, top int) []int {
-	r.logits = r.logits[:0]
-	for i := range r.learnt {
-		r.logits = append(r.logits, r.sum.Scores[r.learnt[i].column])
+	logits := slices.Grow(r.logits[:0], len(r.parents))[:len(r.parents)]
+	for i, column := range r.parents {
+		logits[i] = r.sum.Scores[column%linear.MaxColumns]
 	}
+	r.logits = logits
 	r.blend(r.logits, r.layout.TechniqueOutputs, r.model.Shares.Techniques)
 	best = method.Top(best, r.logits, top)
 	for rank, i := range best {
