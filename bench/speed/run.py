@@ -19,7 +19,7 @@ from pathlib import Path
 RECORDS = 100_000
 # How many records each peer links.
 PEERS = {"sklearn": RECORDS, "fasttext": RECORDS, "minilm": 500}
-ROUNDS = 3
+ROUNDS = 7
 
 
 def write_lines(path: Path, records: Iterable[object]) -> None:

@@ -42,7 +42,7 @@ With --labels alone, the embedded model learns your labels on top of what it kno
 
 With --from, a whole model is trained anew from a folder of catalogs and CVE records. The embedded
 one also has --encoder, which is fine-tuned on all labels and distilled into the model. That makes
-it more accurate, and takes some twenty-five minutes in place of one.
+it more accurate, and takes up to an hour in place of a minute or two.
 
 With --encoder or --head and no --from, a transformer is fine-tuned on the labels of one task, and
 MODEL is a new Hugging Face folder. That takes minutes to hours. If it is interrupted, the same
