@@ -91,7 +91,7 @@ func (t *trainer) addTechniques(c *course) {
 	}
 	for _, l := range labels {
 		turns := 2
-		if l.habit > 0 || l.guessed {
+		if l.byModel() {
 			turns = 1
 		}
 		c.add(l, heads[l.habit], techniqueLesson, turns)

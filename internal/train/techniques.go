@@ -85,6 +85,9 @@ type techniqueCase struct {
 	label *label
 }
 
+// byModel tells a language model's technique label from an analyst's.
+func (l *label) byModel() bool { return l.habit > 0 || l.guessed }
+
 // techniqueColumns numbers the names of techniqueNames, and lists the columns of the parent techniques.
 func (t *trainer) techniqueColumns() (at map[string]int32, parents []int32) {
 	at = map[string]int32{}
@@ -136,7 +139,7 @@ func (t *trainer) fitTechniques(ctx context.Context, reader *learned.Reader) (pa
 			return part{}, err
 		}
 		for _, c := range cases {
-			if l := c.label; l.fold == fold && l.habit == 0 && !l.guessed {
+			if c.label.fold == fold && !c.label.byModel() {
 				points = appendPoints(points, fit, parents, c.Example)
 			}
 		}
@@ -206,7 +209,7 @@ func (t *trainer) techniqueLabels(at map[string]int32) (labels []label, habits i
 		}
 		for i := start; i < len(labels); i++ {
 			labels[i].weight = min(1, float32(math.Sqrt(fullFile/float64(len(labels)-start))))
-			if labels[i].habit == 0 {
+			if !labels[i].byModel() {
 				labels[i].weight *= analystWeight
 			}
 		}

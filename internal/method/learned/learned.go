@@ -44,9 +44,9 @@ type Method struct {
 type labels struct {
 	entries  []*catalog.Entry
 	position map[string]int
-	// ids holds each entry's, and routes "via ID".
-	ids, routes []string
-	adapter     *adapter
+	// routes holds "via ID" for each entry.
+	routes  []string
+	adapter *adapter
 }
 
 // New returns the method for a model.
@@ -75,7 +75,7 @@ func newLabels(m *model.Model, task model.Task) labels {
 	l := labels{entries: entries, position: make(map[string]int, len(entries))}
 	for i, e := range entries {
 		l.position[e.ID] = i
-		l.ids, l.routes = append(l.ids, e.ID), append(l.routes, "via "+e.ID)
+		l.routes = append(l.routes, "via "+e.ID)
 	}
 	for _, a := range m.Adapters {
 		if a.Task == task {

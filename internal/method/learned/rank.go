@@ -110,7 +110,7 @@ func (r *Reader) links(links []method.Scored, ans *answer, task model.Task) []me
 	links = slices.Grow(links[:0], len(ans.best))[:len(ans.best)]
 	for n, i := range ans.best {
 		link := &links[n]
-		link.ID, link.Entry = l.ids[i], l.entries[i]
+		link.ID, link.Entry = l.entries[i].ID, l.entries[i]
 		link.Score, link.Evidence = float64(ans.probabilities[i]), r.evidence(ans, task, i)
 		if task == model.Techniques {
 			link.Role = r.role(i)
